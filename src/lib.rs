@@ -1,0 +1,32 @@
+//! Turns what AMD's GPU profilers record into Parquet tables, and answers questions about them in SQL.
+//!
+//! A module imports only those above it in this list. `docs/architecture.md` shows the flow.
+
+pub mod model;
+
+pub mod isa;
+
+pub mod code_object;
+
+pub mod trace;
+
+pub mod import;
+
+pub mod discover;
+
+pub mod analysis;
+
+pub mod tables;
+
+pub mod dataset;
+
+pub mod ingest;
+
+#[cfg(feature = "query")]
+pub mod query;
+
+#[cfg(feature = "query")]
+pub mod shell;
+
+#[cfg(feature = "query")]
+pub mod cli;

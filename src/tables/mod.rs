@@ -1,0 +1,50 @@
+//! Each table, declared once. Arrow schemas, builders, `docs/tables.md` and the shell's help all come from here.
+
+mod column;
+mod declare;
+mod manual;
+
+mod captures;
+mod code;
+mod executions;
+mod samples;
+mod totals;
+
+pub use captures::*;
+pub use code::*;
+pub use column::{ColumnType, Numbers, Timestamp};
+pub use declare::{CAPTURE_ID, Column, Columns, Table, Unit};
+pub use executions::*;
+pub use manual::manual;
+pub use samples::*;
+pub use totals::*;
+
+/// Every table of a dataset, in the order of the manual.
+pub const ALL: &[&Table] = &[
+    Captures::TABLE,
+    Labels::TABLE,
+    Diagnostics::TABLE,
+    Agents::TABLE,
+    Dispatches::TABLE,
+    Traces::TABLE,
+    CodeObjects::TABLE,
+    Kernels::TABLE,
+    Code::TABLE,
+    SourceMappings::TABLE,
+    SourceLines::TABLE,
+    Waves::TABLE,
+    Instructions::TABLE,
+    WaveStates::TABLE,
+    Occupancy::TABLE,
+    TraceCounters::TABLE,
+    Markers::TABLE,
+    Clocks::TABLE,
+    PcSamples::TABLE,
+    Counters::TABLE,
+    InstructionStats::TABLE,
+    CycleReasons::TABLE,
+];
+
+pub fn named(name: &str) -> Option<&'static Table> {
+    ALL.iter().copied().find(|table| table.name == name)
+}

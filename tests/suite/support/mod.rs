@@ -1,0 +1,31 @@
+//! What the tests share.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The folder of real captures. Without it a test skips, except in CI.
+pub fn real_captures() -> Option<PathBuf> {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/captures");
+    let folder = std::env::var_os("WAVELAKE_CAPTURES").map_or_else(default, PathBuf::from);
+    available(folder.is_dir(), "real captures (set WAVELAKE_CAPTURES)").then_some(folder)
+}
+
+/// Whether a program is on the path. Without it a test skips, except in CI.
+pub fn has_program(name: &str) -> bool {
+    available(Command::new(name).arg("--version").output().is_ok(), name)
+}
+
+fn available(found: bool, what: &str) -> bool {
+    if !found {
+        assert!(std::env::var_os("CI").is_none(), "CI needs {what}");
+        skip(what);
+    }
+    found
+}
+
+/// Says that the running test lacks something. It writes past the harness, which hides what passing tests print.
+pub fn skip(what: &str) {
+    use std::io::Write;
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    std::io::stderr().write_all(format!("SKIPPED {test}: needs {what}\n").as_bytes()).unwrap();
+}
