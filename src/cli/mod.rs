@@ -1,1 +1,69 @@
-//! cli
+//! The command line. Each command is a file with its `Args` and a `run`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  wavelake hotspots trace/             Answer from rocprofv3's output as it lies
+  wavelake ingest trace/ -o ds         Convert it once, for many questions
+  wavelake stalls ds --kernel gemm     Where the cycles of one kernel go
+  wavelake sql ds 'select count(*) from waves'
+  wavelake shell ds
+
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 a check that was asked for did not hold.";
+
+/// AMD GPU thread traces and PC samples as Parquet tables, queried in SQL
+#[derive(Parser)]
+#[command(name = "wavelake", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn run(command: Command) -> anyhow::Result<Status> {
+    match command {}
+}
+
+/// How a command ended. The numbers are the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done = 0,
+    Failed = 1,
+    WrongUsage = 2,
+    /// A check that was asked for did not hold.
+    CheckFailed = 3,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Runs a command line, whose first word is the program's name, and reports any error.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> Status {
+    match Cli::try_parse_from(arguments).map(|cli| run(cli.command)) {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) if is_closed_pipe(&error) => Status::Done,
+        Ok(Err(error)) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            Status::Failed
+        }
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Status::WrongUsage } else { Status::Done }
+        }
+    }
+}
+
+/// The reader has seen enough, as `head` has.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == io::ErrorKind::BrokenPipe)
+}

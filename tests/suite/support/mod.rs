@@ -1,7 +1,11 @@
 //! What the tests share.
 
+mod binary;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use binary::{Outcome, Wavelake, wavelake};
 
 /// The folder of real captures. Without it a test skips, except in CI.
 pub fn real_captures() -> Option<PathBuf> {
