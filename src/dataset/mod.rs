@@ -1,1 +1,108 @@
-//! dataset
+//! A folder of Parquet tables to which captures are added, whole or not at all. `docs/dataset.md` has the protocol.
+
+mod attempt;
+mod catalog;
+mod encode;
+mod folder;
+mod manifest;
+mod rules;
+mod writer;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+pub use attempt::{Attempt, Outcome};
+use catalog::Catalog;
+pub use catalog::{DataFile, Snapshot};
+pub use folder::FORMAT_VERSION;
+use folder::{Folder, WriteLock};
+pub use manifest::{Capture, FileDigest, digest};
+pub use rules::Submission;
+use rules::Verdict;
+pub use writer::TableWriter;
+
+/// A handle that is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    folder: Arc<Folder>,
+    catalog: Arc<Mutex<Catalog>>,
+}
+
+#[derive(Debug)]
+pub enum Admission {
+    /// The dataset holds these files already. `relabelled` says whether its labels changed.
+    Known { capture_id: i64, relabelled: bool },
+    /// A new capture, or a revision.
+    Write(Attempt),
+}
+
+impl Dataset {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Folder::open(path.as_ref()).map(Self::new)
+    }
+
+    /// Creates the dataset if the folder is missing or empty.
+    pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
+        Folder::open_or_create(path.as_ref()).map(Self::new)
+    }
+
+    /// A dataset that is never synced to disk, and is removed with its last handle.
+    pub fn temporary() -> Result<Self> {
+        Folder::temporary().map(Self::new)
+    }
+
+    pub fn exists_at(path: impl AsRef<Path>) -> bool {
+        Folder::exists_at(path.as_ref())
+    }
+
+    fn new(folder: Folder) -> Self {
+        Self { folder: Arc::new(folder), catalog: Arc::default() }
+    }
+
+    /// An absolute path.
+    pub fn path(&self) -> &Path {
+        self.folder.root()
+    }
+
+    /// The captures that are committed now.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let mut catalog = locked(&self.catalog);
+        catalog.refresh(&self.folder)?;
+        Ok(catalog.snapshot(self.folder.clone()))
+    }
+
+    /// Applies the rules for ingesting again. A submission that would lose or double data is an error.
+    pub fn admit(&self, submission: Submission) -> Result<Admission> {
+        let submission = submission.normalized()?;
+        let mut turn = self.take_turn()?;
+        turn.clear_leftovers()?;
+        Ok(match submission.judge(&turn.catalog)? {
+            Verdict::Known(capture) => {
+                let relabelled = turn.relabel(&capture, &submission.labels)?;
+                Admission::Known { capture_id: capture.id, relabelled }
+            }
+            Verdict::Write { replaced, .. } => Admission::Write(turn.begin(submission, !replaced.is_empty())?),
+        })
+    }
+
+    fn take_turn(&self) -> Result<Turn<'_>> {
+        let lock = self.folder.lock()?;
+        let mut catalog = locked(&self.catalog);
+        catalog.catch_up(&self.folder, lock.stamp()?)?;
+        Ok(Turn { dataset: self, catalog, lock })
+    }
+}
+
+/// The sole right, among all processes, to change the dataset. The catalog is current for as long as it lasts.
+struct Turn<'a> {
+    dataset: &'a Dataset,
+    catalog: MutexGuard<'a, Catalog>,
+    lock: WriteLock,
+}
+
+/// A panic elsewhere is reported there, and leaves these values usable.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
