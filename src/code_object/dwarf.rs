@@ -64,7 +64,7 @@ impl Symbolizer {
                 function: frame.function.map(|function| function.raw_name().map(String::from)).transpose()?,
                 file: location.and_then(|location| location.file).map(str::to_owned),
                 line: location.and_then(|location| location.line),
-                column: location.and_then(|location| location.column).filter(|&column| column > 0),
+                column: location.and_then(|location| location.line.and(location.column)).filter(|&column| column > 0),
             });
         }
         // With line tables alone, DWARF has a function's bare name or none. The symbol has all of it.
