@@ -23,6 +23,8 @@ pub use rules::Submission;
 use rules::Verdict;
 pub use writer::TableWriter;
 
+use crate::tables::Health;
+
 /// A handle that is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -33,7 +35,7 @@ pub struct Dataset {
 #[derive(Debug)]
 pub enum Admission {
     /// The dataset holds these files already. `relabelled` says whether its labels changed.
-    Known { capture_id: i64, relabelled: bool },
+    Known { capture_id: i64, health: Health, relabelled: bool },
     /// A new capture, or a revision.
     Write(Attempt),
 }
@@ -81,7 +83,7 @@ impl Dataset {
         Ok(match submission.judge(&turn.catalog)? {
             Verdict::Known(capture) => {
                 let relabelled = turn.relabel(&capture, &submission.labels)?;
-                Admission::Known { capture_id: capture.id, relabelled }
+                Admission::Known { capture_id: capture.id, health: capture.health, relabelled }
             }
             Verdict::Write { replaced, .. } => Admission::Write(turn.begin(submission, !replaced.is_empty())?),
         })

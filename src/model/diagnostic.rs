@@ -27,6 +27,17 @@ impl Diagnostic {
     }
 }
 
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.file {
+            Some(file) => write!(formatter, "{file}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
 enumeration! {
     pub enum Severity {
         /// Answers are whole.
@@ -58,6 +69,8 @@ enumeration! {
         TracingStalled = "tracing_stalled",
         Repaired = "repaired",
         NoDebugInfo = "no_debug_info",
+        SkippedLink = "skipped_link",
+        NoMeasurements = "no_measurements",
     }
 }
 
@@ -65,9 +78,9 @@ impl DiagnosticKind {
     pub fn severity(self) -> Severity {
         use DiagnosticKind::*;
         match self {
-            EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile => Severity::Error,
+            EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile | NoMeasurements => Severity::Error,
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
-            | AmbiguousCodeObject | WrongCodeObject => Severity::Warning,
+            | AmbiguousCodeObject | WrongCodeObject | SkippedLink => Severity::Warning,
             MatchedCodeObject | NoTracedWaves | NoInstructions | TracingStalled | Repaired | NoDebugInfo => {
                 Severity::Note
             }

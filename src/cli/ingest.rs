@@ -1,0 +1,97 @@
+//! `wavelake ingest`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::Status;
+use super::ingest_report::{self, ProgressBar};
+use crate::dataset::Dataset;
+use crate::ingest::{GivenCode, Job, Options};
+
+const EXAMPLES: &str = "\
+Examples:
+  wavelake ingest trace/ -o ds
+  wavelake ingest nightly/ -o ds --label commit=4f2a9c1 --strict
+  wavelake ingest trace/ -o ds --code-object 4=gemm.hsaco --source-root ~/src/kernels
+  wavelake ingest se0.att -o ds --code-object gemm.hsaco@0x7f0000001000";
+
+/// Convert profiler output into a dataset of Parquet tables, or add it to one
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Folders and files that rocprof wrote, and any loose code objects
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// The dataset. It is created if need be
+    #[arg(short, long, value_name = "DATASET")]
+    output: PathBuf,
+
+    /// Attach a label to each capture (repeatable)
+    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
+    labels: Vec<(String, String)>,
+
+    #[command(flatten)]
+    code: CodeArgs,
+
+    /// Replace the captures that share only some of their files with the input
+    #[arg(long)]
+    replace: bool,
+
+    /// Exit with status 3 if anything was lost, cut, unmatched or missing
+    #[arg(long)]
+    strict: bool,
+
+    /// Threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+/// What helps to make sense of raw output.
+#[derive(clap::Args, Default)]
+pub struct CodeArgs {
+    /// A code object, bundle or host program, with the id or load address that the trace knows it by (repeatable)
+    #[arg(long = "code-object", value_name = "[ID=]FILE[@ADDRESS]")]
+    code_objects: Vec<GivenCode>,
+
+    /// Read source files that the capture has no snapshot of from under this folder
+    #[arg(long, value_name = "DIR")]
+    source_root: Option<PathBuf>,
+}
+
+impl From<CodeArgs> for Options {
+    fn from(CodeArgs { code_objects, source_root }: CodeArgs) -> Self {
+        Self { code_objects, source_root, ..Self::default() }
+    }
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("a label is KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let started = Instant::now();
+    let labels = args.labels.into_iter().collect();
+    let job = Job::new(&args.paths, Options { labels, replace: args.replace, threads: args.threads, ..args.code.into() })?;
+    if job.captures().is_empty() {
+        ingest_report::problems(&job.into_report());
+        return Ok(Status::Failed);
+    }
+
+    let dataset = Dataset::open_or_create(&args.output)?;
+    let progress = ProgressBar::new(job.bytes());
+    let report = job.run(&dataset, &progress)?;
+    drop(progress);
+    ingest_report::summary(&report, &args.output, started.elapsed());
+    Ok(if report.failed() {
+        Status::Failed
+    } else if args.strict && !report.is_whole() {
+        Status::CheckFailed
+    } else {
+        Status::Done
+    })
+}

@@ -1,0 +1,86 @@
+//! The text of source files. It comes from a capture's snapshots or from under the source root, and never from a
+//! path that the capture merely names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::discover::{Capture, InputFile};
+use crate::import::snapshots;
+use crate::model::{Diagnostic, DiagnosticKind};
+use crate::tables::SourceLineRow;
+
+const LARGEST_SOURCE_BYTES: u64 = 64 << 20;
+
+/// Every line of those of `files` that can be found.
+pub fn lines(
+    capture: &Capture,
+    source_root: Option<&Path>,
+    files: &BTreeSet<String>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> impl Iterator<Item = SourceLineRow> {
+    let snapshots = if files.is_empty() { BTreeMap::new() } else { snapshot_copies(capture, diagnostics) };
+    let mut found = source_root.map(|root| under_root(root, files)).unwrap_or_default();
+    found.extend(files.iter().filter_map(|file| Some((file, (*snapshots.get(&components(file))?).clone()))));
+
+    let texts = found.into_iter().filter_map(|(file, copy)| Some((file, read(&copy).map_err(|problem| diagnostics.push(problem)).ok()?)));
+    texts.flat_map(|(file, text)| {
+        let row = |(line, text): (i64, &str)| SourceLineRow { file: file.clone(), line, text: text.to_owned() };
+        (1..).zip(text.lines()).map(row).collect::<Vec<_>>()
+    })
+}
+
+/// A path's names, with `.` and `..` resolved as text: the path is from another machine.
+fn components(path: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for name in path.split(['/', '\\']) {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop(),
+            name => names.push(name.to_owned()),
+        }
+    }
+    names
+}
+
+fn snapshot_copies<'a>(capture: &'a Capture, diagnostics: &mut Vec<Diagnostic>) -> BTreeMap<Vec<String>, &'a InputFile> {
+    let mut copies = BTreeMap::new();
+    for folder in &capture.viewer_folders {
+        let Some(index) = &folder.snapshots else { continue };
+        let damaged = |error| index.problem(DiagnosticKind::DamagedFile, format!("is not a whole list of snapshots: {error}"));
+        match index.contents().and_then(|contents| snapshots::read(&contents).map_err(damaged)) {
+            Ok(listed) => copies.extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.sources.get(copy)?)))),
+            Err(problem) => diagnostics.push(problem),
+        }
+    }
+    copies
+}
+
+/// A tree that has moved keeps the tail of each path, so the longest tail that exists under the root is the file.
+/// If two paths lead to one file, only the one with the longer tail does.
+fn under_root<'a>(root: &Path, files: &'a BTreeSet<String>) -> BTreeMap<&'a String, InputFile> {
+    let find = |file: &'a String| {
+        let names = components(file);
+        (0..names.len()).find_map(|skipped| {
+            let path = root.join(names[skipped..].iter().collect::<PathBuf>()).canonicalize().ok()?;
+            let copy = InputFile::new(&path, false).ok().filter(|_| path.starts_with(root))?;
+            Some((file, names.len() - skipped, copy))
+        })
+    };
+    let found: Vec<_> = files.iter().filter_map(find).collect();
+    let mut longest = BTreeMap::<&Path, usize>::new();
+    for (_, tail, copy) in &found {
+        longest.entry(&copy.path).and_modify(|longest| *longest = *tail.max(longest)).or_insert(*tail);
+    }
+    let best = found.iter().filter(|(_, tail, copy)| longest.get(copy.path.as_path()) == Some(tail));
+    best.map(|(file, _, copy)| (*file, copy.clone())).collect()
+}
+
+fn read(file: &InputFile) -> Result<String, Diagnostic> {
+    if file.size > LARGEST_SOURCE_BYTES {
+        return Err(file.unreadable(format!("a source file may have at most {} MiB", LARGEST_SOURCE_BYTES >> 20)));
+    }
+    let mut text = String::new();
+    file.text()?.read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
+    Ok(text)
+}

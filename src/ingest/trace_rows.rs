@@ -1,0 +1,235 @@
+//! Turns a trace's batches into rows.
+
+use std::collections::BTreeMap;
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::CodeBook;
+use super::rows::Rows;
+use super::traces::{EntryUse, Traced};
+use crate::analysis::{BatchFindings, Costs};
+use crate::dataset::Attempt;
+use crate::discover::TraceFile;
+use crate::model::{
+    Cycles, Executed, Function, Pc, Program, StateSpan, Stay, TraceBatch, TraceSummary, Wave, WaveEnd, WaveOrdinal,
+};
+use crate::tables::{
+    ClockRow, Clocks, Instructions, MarkerRow, Markers, Occupancy, OccupancyRow, TraceCounterRow, TraceCounters,
+    TraceRow, WaveRow, WaveStates, Waves,
+};
+
+/// The files of one part.
+pub struct PartTables {
+    executions: Option<(Rows<Instructions>, Rows<WaveStates>)>,
+    waves: Rows<Waves>,
+    occupancy: Rows<Occupancy>,
+    counters: Rows<TraceCounters>,
+    markers: Rows<Markers>,
+    clocks: Rows<Clocks>,
+}
+
+impl PartTables {
+    pub fn new(attempt: &Attempt, part: u32, with_executions: bool) -> Self {
+        Self {
+            executions: with_executions.then(|| (Rows::new(attempt, part), Rows::new(attempt, part))),
+            waves: Rows::new(attempt, part),
+            occupancy: Rows::new(attempt, part),
+            counters: Rows::new(attempt, part),
+            markers: Rows::new(attempt, part),
+            clocks: Rows::new(attempt, part),
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        if let Some((instructions, states)) = self.executions {
+            instructions.finish()?;
+            states.finish()?;
+        }
+        self.waves.finish()?;
+        self.occupancy.finish()?;
+        self.counters.finish()?;
+        self.markers.finish()?;
+        self.clocks.finish()
+    }
+}
+
+pub struct TraceRows<'a> {
+    trace_id: i64,
+    trace: &'a TraceFile,
+    code: &'a CodeBook<'a>,
+    tables: &'a mut PartTables,
+    /// For each open wave, when its next state begins.
+    state_times: HashMap<WaveOrdinal, Cycles>,
+    entries: BTreeMap<Pc, EntryUse>,
+    tally: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    begin_time: Option<Cycles>,
+    end_time: Option<Cycles>,
+    launched_waves: i64,
+    traced_waves: i64,
+    complete_waves: i64,
+    instructions: i64,
+}
+
+impl<'a> TraceRows<'a> {
+    pub fn new(trace_id: i64, trace: &'a TraceFile, code: &'a CodeBook, tables: &'a mut PartTables) -> Self {
+        Self { trace_id, trace, code, tables, state_times: HashMap::default(), entries: BTreeMap::new(), tally: Tally::default() }
+    }
+
+    pub fn add(&mut self, program: &Program, batch: &TraceBatch, findings: &BatchFindings) -> Result<()> {
+        let mut idle = findings.idle.as_slice();
+        for (run, totals) in batch.runs.iter().zip(&findings.waves) {
+            let wave_id = self.wave_id(run.wave.ordinal);
+            if let Some((instructions, states)) = &mut self.tables.executions {
+                let (records, spans) = (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
+                let gaps = idle.split_off(..records.len()).unwrap_or_default();
+                let first_seq = totals.hits - records.len() as i64;
+                instructions.append(records.len(), |columns| add_instructions(columns, wave_id, first_seq, records, gaps, program))?;
+                let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
+                states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
+            }
+            if let Some(end) = &run.end {
+                self.add_wave(&run.wave, end, totals)?;
+            }
+        }
+        batch.stays.iter().try_for_each(|stay| self.add_stay(stay))?;
+        self.add_side_records(batch)
+    }
+
+    pub fn finish(self, summary: TraceSummary, functions: Vec<Arc<Function>>, unplaced_instructions: i64) -> Traced {
+        let Tally { begin_time, end_time, launched_waves, traced_waves, complete_waves, instructions } = self.tally;
+        Traced {
+            row: TraceRow {
+                trace_id: self.trace_id,
+                dispatch_id: self.trace.dispatch_id,
+                shader_engine: self.trace.shader_engine,
+                file: self.trace.file.path.to_string_lossy().into_owned(),
+                generation: summary.generation,
+                traced_cu: summary.traced_cu.map(i64::from),
+                begin_time,
+                end_time,
+                launched_waves,
+                traced_waves,
+                complete_waves,
+                instructions,
+                unplaced_instructions,
+                realtime_hz: summary.realtime_hz,
+                counter_interval: summary.counter_interval,
+            },
+            entries: self.entries,
+            launches: summary.launches,
+            functions,
+            diagnostics: summary.diagnostics.into_iter().map(|diagnostic| self.trace.file.blame(diagnostic)).collect(),
+        }
+    }
+
+    fn wave_id(&self, ordinal: WaveOrdinal) -> i64 {
+        self.trace_id << WaveOrdinal::BITS | i64::from(ordinal)
+    }
+
+    /// Counts a use of an entry point, and gives its kernel.
+    fn enter(&mut self, entry: Option<Pc>, count: impl FnOnce(&mut EntryUse)) -> Option<i64> {
+        let entry = entry?;
+        let unused = || EntryUse { kernel_id: self.code.kernel_id(entry), ..EntryUse::default() };
+        let used = self.entries.entry(entry).or_insert_with(unused);
+        count(used);
+        used.kernel_id
+    }
+
+    fn add_wave(&mut self, wave: &Wave, end: &WaveEnd, totals: &Costs) -> Result<()> {
+        self.state_times.remove(&wave.ordinal);
+        self.tally.traced_waves += 1;
+        self.tally.complete_waves += i64::from(end.complete);
+        self.tally.instructions += totals.hits;
+        let kernel_id = self.enter(wave.entry, |used| used.instructions += totals.hits);
+        self.tables.waves.push(WaveRow {
+            wave_id: self.wave_id(wave.ordinal),
+            trace_id: self.trace_id,
+            dispatch_id: self.trace.dispatch_id,
+            kernel_id,
+            shader_engine: self.trace.shader_engine,
+            cu: wave.place.cu.into(),
+            simd: wave.place.simd.into(),
+            slot: wave.place.slot.into(),
+            begin_time: wave.begin,
+            end_time: end.time,
+            complete: end.complete,
+            workgroup: wave.workgroup.map(i64::from),
+            lanes: wave.lanes.map(i64::from),
+            context_switches: end.context_switches.into(),
+            instruction_count: totals.hits,
+            total_latency: totals.latency,
+            total_stall: totals.stall,
+            total_idle: totals.idle,
+        })
+    }
+
+    fn add_stay(&mut self, stay: &Stay) -> Result<()> {
+        self.tally.launched_waves += i64::from(stay.begin.is_some());
+        self.tally.begin_time = self.tally.begin_time.into_iter().chain(stay.begin).min();
+        self.tally.end_time = self.tally.end_time.max(stay.end);
+        let kernel_id = self.enter(stay.entry, |used| used.stays += 1);
+        self.tables.occupancy.push(OccupancyRow {
+            trace_id: self.trace_id,
+            dispatch_id: self.trace.dispatch_id,
+            shader_engine: self.trace.shader_engine,
+            cu: stay.place.cu.into(),
+            simd: stay.place.simd.into(),
+            slot: stay.place.slot.into(),
+            begin_time: stay.begin,
+            end_time: stay.end,
+            kernel_id,
+        })
+    }
+
+    fn add_side_records(&mut self, batch: &TraceBatch) -> Result<()> {
+        let trace_id = self.trace_id;
+        for sample in &batch.counter_samples {
+            let counters = (i64::from(sample.bank) * sample.values.len() as i64..).zip(sample.values);
+            self.tables.counters.extend(counters.map(|(counter, value)| TraceCounterRow {
+                trace_id,
+                time: sample.time,
+                cu: sample.cu.into(),
+                counter,
+                value: value.into(),
+            }))?;
+        }
+        for marker in &batch.markers {
+            self.tables.markers.push(MarkerRow {
+                trace_id,
+                wave_id: marker.wave.map(|ordinal| self.wave_id(ordinal)),
+                time: marker.time,
+                cu: marker.place.cu.into(),
+                simd: marker.place.simd.into(),
+                slot: marker.place.slot.into(),
+                value: marker.value.into(),
+            })?;
+        }
+        let clocks = batch.clocks.iter();
+        self.tables.clocks.extend(clocks.map(|pair| ClockRow { trace_id, time: pair.time, realtime_ticks: pair.realtime_ticks }))
+    }
+}
+
+fn add_instructions(columns: &mut Instructions, wave_id: i64, first_seq: i64, records: &[Executed], idle: &[Cycles], program: &Program) {
+    columns.wave_id.extend(repeat_n(wave_id, records.len()));
+    columns.seq.extend(first_seq..first_seq + records.len() as i64);
+    columns.time.extend(records.iter().map(|record| record.time));
+    columns.code_id.extend(records.iter().map(|record| Some(program.line(record.line)?.code_id)));
+    columns.category.extend(records.iter().map(|record| record.category));
+    columns.stall.extend(records.iter().map(|record| record.stall));
+    columns.duration.extend(records.iter().map(|record| record.duration));
+    columns.idle.extend_from_slice(idle);
+}
+
+fn add_states(columns: &mut WaveStates, wave_id: i64, time: &mut Cycles, spans: &[StateSpan]) {
+    columns.wave_id.extend(repeat_n(wave_id, spans.len()));
+    columns.time.extend(spans.iter().map(|span| std::mem::replace(time, *time + span.duration)));
+    columns.state.extend(spans.iter().map(|span| span.state));
+    columns.duration.extend(spans.iter().map(|span| span.duration));
+}
