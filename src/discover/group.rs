@@ -32,7 +32,9 @@ pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
                 let trace = TraceFile { file, agent, dispatch_id, shader_engine };
                 families.entry((folder, prefix)).or_default().traces.push(trace);
             }
-            Kind::DumpedCode(prefix, id) => _ = families.entry((folder, prefix)).or_default().code_objects.insert(id, file),
+            Kind::DumpedCode(prefix, id) => {
+                _ = families.entry((folder, prefix)).or_default().code_objects.insert(id, file)
+            }
             Kind::KernelNote(prefix, note) => families.entry((folder, prefix)).or_default().kernel_note = Some(note),
             Kind::LooseCode => discovery.loose_code.push(file),
             Kind::Listing => viewer_folders.entry(folder).or_default().listing = Some(file),

@@ -86,7 +86,8 @@ impl Contents {
         if self.get(range.clone()).is_some() {
             // SAFETY: the pages of a shared, read-only map are read from the file again if they are touched.
             // The advice is only a hint, so failure changes nothing.
-            let _ = unsafe { self.0.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len()) };
+            let _ =
+                unsafe { self.0.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len()) };
         }
     }
 }

@@ -36,7 +36,8 @@ pub fn trace(stem: &str) -> TraceName {
         let (prefix, engine) = number_after(stem, "se")?;
         (prefix.is_empty() || prefix.ends_with('_')).then_some((prefix, None, Some(engine), None))
     };
-    let (prefix, agent, shader_engine, dispatch_id) = rocprofv3().or_else(by_engine).unwrap_or((stem, None, None, None));
+    let (prefix, agent, shader_engine, dispatch_id) =
+        rocprofv3().or_else(by_engine).unwrap_or((stem, None, None, None));
     TraceName { prefix: prefix.strip_suffix('_').unwrap_or(prefix).to_owned(), agent, shader_engine, dispatch_id }
 }
 

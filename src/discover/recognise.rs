@@ -59,7 +59,9 @@ fn by_role(name: &str) -> Option<Kind> {
     match name.to_ascii_lowercase().as_str() {
         "code.json" => Some(Kind::Listing),
         "snapshots.json" => Some(Kind::Snapshots),
-        name if name.strip_prefix("source_").is_some_and(|rest| rest.starts_with(char::is_numeric)) => Some(Kind::SourceCopy),
+        name if name.strip_prefix("source_").is_some_and(|rest| rest.starts_with(char::is_numeric)) => {
+            Some(Kind::SourceCopy)
+        }
         _ => names::code_object(name).map(|(prefix, id)| Kind::DumpedCode(prefix, id)),
     }
 }

@@ -24,7 +24,8 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Diagnostic>) -> Vec<InputFile
     for link in links {
         match link.canonicalize() {
             Ok(target) if !roots.iter().any(|root| target.starts_with(root)) => {
-                let message = format!("leads outside the inputs and was not followed; name {} to include it", target.display());
+                let message =
+                    format!("leads outside the inputs and was not followed; name {} to include it", target.display());
                 problems.push(Diagnostic::new(DiagnosticKind::SkippedLink, message).in_file(link.to_string_lossy()));
             }
             Ok(target) if target.is_file() => add(&link, false, &mut by_real_path, problems),

@@ -14,7 +14,8 @@ enum Node {
 /// Pairs of a source file's path and the name of its copy.
 pub fn read(bytes: &[u8]) -> serde_json::Result<Vec<(String, String)>> {
     let mut copies = Vec::new();
-    let mut folders = vec![(String::new(), serde_json::from_slice::<Option<BTreeMap<_, _>>>(bytes)?.unwrap_or_default())];
+    let mut folders =
+        vec![(String::new(), serde_json::from_slice::<Option<BTreeMap<_, _>>>(bytes)?.unwrap_or_default())];
     while let Some((folder, entries)) = folders.pop() {
         for (name, node) in entries {
             let separator = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
