@@ -76,7 +76,8 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(args: Args) -> Result<Status> {
     let started = Instant::now();
     let labels = args.labels.into_iter().collect();
-    let job = Job::new(&args.paths, Options { labels, replace: args.replace, threads: args.threads, ..args.code.into() })?;
+    let job =
+        Job::new(&args.paths, Options { labels, replace: args.replace, threads: args.threads, ..args.code.into() })?;
     if job.captures().is_empty() {
         ingest_report::problems(&job.into_report());
         return Ok(Status::Failed);

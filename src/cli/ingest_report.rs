@@ -1,12 +1,12 @@
 //! What the user sees of an ingest, all on stderr: its progress, what was found and what was wrong.
 
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 
-use super::say;
 use crate::ingest::{CaptureReport, Findings, Outcome, Progress, Report};
 use crate::model::{Diagnostic, Severity};
 
@@ -43,7 +43,10 @@ pub fn summary(report: &Report, dataset: &Path, elapsed: Duration) {
     }
     diagnostic_lines(&report.problems, Severity::Note).iter().for_each(say);
     if report.passed_over > 0 {
-        say(format!("Passed over {} that wavelake does not need.", counted(report.passed_over as i64, "file", "files")));
+        say(format!(
+            "Passed over {} that wavelake does not need.",
+            counted(report.passed_over as i64, "file", "files")
+        ));
     }
 
     let outcomes = || report.captures.iter().filter_map(|capture| capture.outcome.as_ref().ok());
@@ -78,7 +81,8 @@ fn list(findings: &Findings) -> String {
         (findings.waves, "wave", "waves"),
         (findings.instructions, "instruction", "instructions"),
     ];
-    let counts = counts.into_iter().filter(|&(count, ..)| count > 0).map(|(count, one, many)| counted(count, one, many));
+    let counts =
+        counts.into_iter().filter(|&(count, ..)| count > 0).map(|(count, one, many)| counted(count, one, many));
     findings.gpu.iter().cloned().chain(counts).join(", ")
 }
 
@@ -106,4 +110,8 @@ fn diagnostic_lines(diagnostics: &[Diagnostic], least: Severity) -> Vec<String> 
         }
     }
     lines
+}
+
+fn say(line: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr(), "{}", line.as_ref().replace(char::is_control, "\u{fffd}"));
 }

@@ -1,5 +1,8 @@
 //! The command line. Each command is a file with its `Args` and a `run`.
 
+mod ingest;
+mod ingest_report;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -25,10 +28,14 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Ingest(ingest::Args),
+}
 
 fn run(command: Command) -> anyhow::Result<Status> {
-    match command {}
+    match command {
+        Command::Ingest(args) => ingest::run(args),
+    }
 }
 
 /// How a command ended. The numbers are the exit status.

@@ -56,7 +56,12 @@ impl DispatchTotals {
             max_stall: Some(costs.max_stall),
             samples: None,
         })?;
-        self.reasons.extend(totals.reasons().map(|(reason, cycles)| CycleReasonRow { dispatch_id, code_id, reason, cycles }))
+        self.reasons.extend(totals.reasons().map(|(reason, cycles)| CycleReasonRow {
+            dispatch_id,
+            code_id,
+            reason,
+            cycles,
+        }))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -18,7 +18,8 @@ fn row(code: &CodeBook, traces: &[Traced]) -> DispatchRow {
         let launch = trace.launches.iter().rfind(|launch| Some(launch.entry) == entry)?;
         Some((launch, trace.row.generation))
     });
-    let workgroup = |axis: usize| launch.map(|(launch, _)| i64::from(launch.workgroup_size[axis])).filter(|&size| size > 0);
+    let workgroup =
+        |axis: usize| launch.map(|(launch, _)| i64::from(launch.workgroup_size[axis])).filter(|&size| size > 0);
     DispatchRow {
         dispatch_id: traces.first().and_then(|trace| trace.row.dispatch_id),
         kernel_id: entry.and_then(|entry| code.kernel_id(entry)),
@@ -31,7 +32,8 @@ fn row(code: &CodeBook, traces: &[Traced]) -> DispatchRow {
         workgroup_z: workgroup(2),
         start_ns: None,
         end_ns: None,
-        lds_bytes: launch.and_then(|(launch, generation)| lds_bytes(launch, generation, code.chip_at(launch.entry).or(code.chip()))),
+        lds_bytes: launch
+            .and_then(|(launch, generation)| lds_bytes(launch, generation, code.chip_at(launch.entry).or(code.chip()))),
     }
 }
 

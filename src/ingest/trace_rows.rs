@@ -79,7 +79,15 @@ struct Tally {
 
 impl<'a> TraceRows<'a> {
     pub fn new(trace_id: i64, trace: &'a TraceFile, code: &'a CodeBook, tables: &'a mut PartTables) -> Self {
-        Self { trace_id, trace, code, tables, state_times: HashMap::default(), entries: BTreeMap::new(), tally: Tally::default() }
+        Self {
+            trace_id,
+            trace,
+            code,
+            tables,
+            state_times: HashMap::default(),
+            entries: BTreeMap::new(),
+            tally: Tally::default(),
+        }
     }
 
     pub fn add(&mut self, program: &Program, batch: &TraceBatch, findings: &BatchFindings) -> Result<()> {
@@ -87,10 +95,13 @@ impl<'a> TraceRows<'a> {
         for (run, totals) in batch.runs.iter().zip(&findings.waves) {
             let wave_id = self.wave_id(run.wave.ordinal);
             if let Some((instructions, states)) = &mut self.tables.executions {
-                let (records, spans) = (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
+                let (records, spans) =
+                    (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
                 let gaps = idle.split_off(..records.len()).unwrap_or_default();
                 let first_seq = totals.hits - records.len() as i64;
-                instructions.append(records.len(), |columns| add_instructions(columns, wave_id, first_seq, records, gaps, program))?;
+                instructions.append(records.len(), |columns| {
+                    add_instructions(columns, wave_id, first_seq, records, gaps, program)
+                })?;
                 let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
                 states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
             }
@@ -212,11 +223,22 @@ impl<'a> TraceRows<'a> {
             })?;
         }
         let clocks = batch.clocks.iter();
-        self.tables.clocks.extend(clocks.map(|pair| ClockRow { trace_id, time: pair.time, realtime_ticks: pair.realtime_ticks }))
+        self.tables.clocks.extend(clocks.map(|pair| ClockRow {
+            trace_id,
+            time: pair.time,
+            realtime_ticks: pair.realtime_ticks,
+        }))
     }
 }
 
-fn add_instructions(columns: &mut Instructions, wave_id: i64, first_seq: i64, records: &[Executed], idle: &[Cycles], program: &Program) {
+fn add_instructions(
+    columns: &mut Instructions,
+    wave_id: i64,
+    first_seq: i64,
+    records: &[Executed],
+    idle: &[Cycles],
+    program: &Program,
+) {
     columns.wave_id.extend(repeat_n(wave_id, records.len()));
     columns.seq.extend(first_seq..first_seq + records.len() as i64);
     columns.time.extend(records.iter().map(|record| record.time));

@@ -82,7 +82,12 @@ fn parts(traces: &[&TraceFile]) -> Vec<Vec<usize>> {
     parts
 }
 
-fn decode(store: &Store, trace_id: usize, tables: &mut PartTables, progress: &dyn Progress) -> Result<(Traced, TraceTotals)> {
+fn decode(
+    store: &Store,
+    trace_id: usize,
+    tables: &mut PartTables,
+    progress: &dyn Progress,
+) -> Result<(Traced, TraceTotals)> {
     let trace = store.traces[trace_id];
     let contents = trace.file.contents()?;
     let mut decoder = Decoder::new(&contents, store.code).map_err(|error| trace.file.blame(error))?;

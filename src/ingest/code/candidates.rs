@@ -43,7 +43,8 @@ impl Candidates {
             let file = InputFile::new(&given.path, true).with_context(|| given.path.display().to_string())?;
             Ok(Given { id: given.id, address: given.address, objects: ObjectFile::read_some(&file)? })
         };
-        let above_captures: foldhash::HashSet<&Path> = discovery.captures.iter().flat_map(|capture| capture.folder.ancestors()).collect();
+        let above_captures: foldhash::HashSet<&Path> =
+            discovery.captures.iter().flat_map(|capture| capture.folder.ancestors()).collect();
         let place = |file: &InputFile| {
             let shared = file.folder.ancestors().find(|folder| above_captures.contains(folder));
             LooseFile { file: file.clone(), nearness: shared.map_or(0, |folder| folder.components().count()) }

@@ -19,7 +19,8 @@ impl FromStr for GivenCode {
     fn from_str(text: &str) -> Result<Self, String> {
         // A file's own name may hold `=` and `@`.
         let is_file = |text: &str| Path::new(text).exists();
-        let numbered = text.split_once('=').filter(|_| !is_file(text)).and_then(|(id, rest)| Some((id.parse().ok()?, rest)));
+        let numbered =
+            text.split_once('=').filter(|_| !is_file(text)).and_then(|(id, rest)| Some((id.parse().ok()?, rest)));
         let (id, rest) = numbered.map_or((None, text), |(id, rest)| (Some(id), rest));
         let Some((path, address)) = rest.rsplit_once('@').filter(|_| !is_file(rest)) else {
             return Ok(Self { id, path: rest.into(), address: None });

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::discover::{Capture, InputFile};
 use crate::import::code_json::{self, ListingRow};
-use crate::model::{CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Frame, Function, Generation, Instruction, Pc, Vaddr};
+use crate::model::{
+    CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Frame, Function, Generation, Instruction, Pc, Vaddr,
+};
 use crate::{isa, trace};
 
 /// A larger step between two rows is a gap in the listing.
@@ -64,25 +66,36 @@ fn read_rows(file: &InputFile) -> Result<Vec<ListingRow>, Diagnostic> {
     let damaged = |error| file.problem(DiagnosticKind::DamagedFile, format!("is not a whole listing: {error}"));
     let rows = code_json::read(&file.contents()?).map_err(damaged)?;
     if rows.is_empty() {
-        return Err(file.problem(DiagnosticKind::NoInstructions, "lists no code: rocprofv3 placed no instruction of this dispatch"));
+        return Err(file.problem(
+            DiagnosticKind::NoInstructions,
+            "lists no code: rocprofv3 placed no instruction of this dispatch",
+        ));
     }
     Ok(rows)
 }
 
 /// A label starts a function, and a gap ends it. Code with no label lists only what ran, so it can have gaps.
-fn functions(rows: &BTreeMap<Place, ListingRow>, labels: &BTreeMap<Place, String>, generation: Generation) -> BTreeMap<Place, Arc<Function>> {
+fn functions(
+    rows: &BTreeMap<Place, ListingRow>,
+    labels: &BTreeMap<Place, String>,
+    generation: Generation,
+) -> BTreeMap<Place, Arc<Function>> {
     let mut functions = Vec::<(Place, Function)>::new();
     for (code_id, (&place, row)) in (0..).zip(rows) {
         let (code_object_id, vaddr) = place;
         let open = functions.last_mut().map(|(_, function)| function);
-        let continued = open.filter(|open| open.code_object_id == code_object_id && !labels.contains_key(&place)).is_some_and(|open| {
-            let previous = open.instructions.last_mut().filter(|previous| vaddr - previous.vaddr <= LONGEST_INSTRUCTION);
-            let adjoins = previous.map(|previous| previous.size = (vaddr - previous.vaddr) as u8).is_some();
-            adjoins || open.symbol.is_none()
-        });
+        let continued = open
+            .filter(|open| open.code_object_id == code_object_id && !labels.contains_key(&place))
+            .is_some_and(|open| {
+                let previous =
+                    open.instructions.last_mut().filter(|previous| vaddr - previous.vaddr <= LONGEST_INSTRUCTION);
+                let adjoins = previous.map(|previous| previous.size = (vaddr - previous.vaddr) as u8).is_some();
+                adjoins || open.symbol.is_none()
+            });
         if !continued {
             let symbol = labels.get(&place).cloned();
-            functions.push((place, Function { code_object_id, first_code_id: code_id, symbol, instructions: Vec::new() }));
+            functions
+                .push((place, Function { code_object_id, first_code_id: code_id, symbol, instructions: Vec::new() }));
         }
         if let Some((_, function)) = functions.last_mut() {
             let operation = isa::describe(generation, &row.text);

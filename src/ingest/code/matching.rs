@@ -12,7 +12,8 @@ use super::object_file::ObjectFile;
 use super::{Candidates, CodeBook};
 use crate::discover::{Capture, InputFile};
 use crate::model::{
-    Category, CodeObjectId, CodeObjectLoad, Diagnostic, DiagnosticKind, LineIndex, LoadAddress, Pc, TraceBatch, TraceReader,
+    Category, CodeObjectId, CodeObjectLoad, Diagnostic, DiagnosticKind, LineIndex, LoadAddress, Pc, TraceBatch,
+    TraceReader,
 };
 use crate::trace::{self, Decoder};
 
@@ -108,7 +109,12 @@ fn shelve_given(book: &mut CodeBook, given: &Given, needs: &Needs) {
 }
 
 /// `uses` are the entry points in the wanted code object, each with a trace that has it.
-fn match_loose(book: &mut CodeBook, load: &CodeObjectLoad, uses: &[(u64, &InputFile)], candidates: &Candidates) -> Vec<Diagnostic> {
+fn match_loose(
+    book: &mut CodeBook,
+    load: &CodeObjectLoad,
+    uses: &[(u64, &InputFile)],
+    candidates: &Candidates,
+) -> Vec<Diagnostic> {
     let id = load.id;
     let unplaced = candidates.given.iter().filter(|given| given.id.is_none() && given.address.is_none());
     let given = unplaced.flat_map(|given| given.objects.iter().cloned()).collect();
@@ -125,11 +131,15 @@ fn match_loose(book: &mut CodeBook, load: &CodeObjectLoad, uses: &[(u64, &InputF
             [] => {}
             [only] => {
                 book.shelve(id, Arc::clone(only), None);
-                return vec![only.file.problem(DiagnosticKind::MatchedCodeObject, format!("fits, and is used as code object {id}"))];
+                return vec![
+                    only.file
+                        .problem(DiagnosticKind::MatchedCodeObject, format!("fits, and is used as code object {id}")),
+                ];
             }
             several => {
                 let files = several.iter().map(|file| file.file.path.display()).join(", ");
-                let message = format!("several files fit code object {id}: {files}. Choose one with --code-object {id}=FILE");
+                let message =
+                    format!("several files fit code object {id}: {files}. Choose one with --code-object {id}=FILE");
                 return vec![Diagnostic::new(DiagnosticKind::AmbiguousCodeObject, message)];
             }
         }
@@ -161,7 +171,10 @@ impl<'a> Trial<'a> {
         while total < LONGEST_TRIAL && decoder.read(&mut batch) {
             for run in batch.runs.iter().filter(|run| run.wave.entry.is_some_and(|entry| self.covers(entry))) {
                 let records = &batch.instructions[run.instructions.clone()];
-                let missed = records.iter().filter(|record| record.line == LineIndex::UNKNOWN && record.category != Category::Context).count();
+                let missed = records
+                    .iter()
+                    .filter(|record| record.line == LineIndex::UNKNOWN && record.category != Category::Context)
+                    .count();
                 let missed_by_wave = unplaced_by_wave.entry(run.wave.ordinal).or_default();
                 *missed_by_wave += missed;
                 if *missed_by_wave > 0 && run.end.is_some_and(|end| end.complete) {

@@ -25,7 +25,8 @@ impl ObjectFile {
         if bytes.iter().all(|&byte| byte == 0) {
             return Err(file.problem(DiagnosticKind::ZeroFilledFile, "the code object holds nothing but zeros"));
         }
-        let kind = if code_object::may_hold_code(&bytes) { DiagnosticKind::DamagedFile } else { DiagnosticKind::ForeignFile };
+        let kind =
+            if code_object::may_hold_code(&bytes) { DiagnosticKind::DamagedFile } else { DiagnosticKind::ForeignFile };
         let parse = |embedded: code_object::Embedded| {
             let object = CodeObject::parse(embedded.bytes)?;
             Ok(Arc::new(Self { object, file: file.clone(), digest: OnceLock::new() }))

@@ -25,13 +25,19 @@ pub fn store(store: &Store, traced: &[Traced], diagnostics: &mut Vec<Diagnostic>
     let entries: BTreeMap<_, _> = traced.iter().flat_map(|trace| &trace.entries).collect();
     let kernels: Functions = entries.keys().filter_map(|&&entry| Some(by_id(book.locate(entry)?.0))).collect();
     let hit: Functions = traced.iter().flat_map(|trace| &trace.functions).cloned().map(by_id).collect();
-    let ids = |functions: &Functions| functions.values().map(|function| function.code_object_id).collect::<BTreeSet<_>>();
+    let ids =
+        |functions: &Functions| functions.values().map(|function| function.code_object_id).collect::<BTreeSet<_>>();
 
     let mut kernel_rows: Vec<_> = kernels.values().map(|function| kernel_row(book, function)).collect();
     if let Some(note) = &store.capture.kernel_note
         && entries.values().any(|used| used.kernel_id == Some(NOTED_KERNEL_ID))
     {
-        kernel_rows.push(named_kernel_row(NOTED_KERNEL_ID, demangle(&note.symbol), Some(note.symbol.clone()), KernelResources::default()));
+        kernel_rows.push(named_kernel_row(
+            NOTED_KERNEL_ID,
+            demangle(&note.symbol),
+            Some(note.symbol.clone()),
+            KernelResources::default(),
+        ));
     }
     let kernel_count = kernel_rows.len();
     write_table::<Kernels>(store.attempt, kernel_rows)?;
@@ -78,7 +84,14 @@ fn store_instructions(store: &Store, functions: &Functions, kernels: &Functions)
                     files.insert(file.clone());
                 }
                 let (line, column_number) = (frame.line.map(i64::from), frame.column.map(i64::from));
-                mappings.push(SourceMappingRow { code_id, depth, function: frame.function, file: frame.file, line, column_number })?;
+                mappings.push(SourceMappingRow {
+                    code_id,
+                    depth,
+                    function: frame.function,
+                    file: frame.file,
+                    line,
+                    column_number,
+                })?;
             }
         }
     }

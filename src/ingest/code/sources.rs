@@ -23,7 +23,9 @@ pub fn lines(
     let mut found = source_root.map(|root| under_root(root, files)).unwrap_or_default();
     found.extend(files.iter().filter_map(|file| Some((file, (*snapshots.get(&components(file))?).clone()))));
 
-    let texts = found.into_iter().filter_map(|(file, copy)| Some((file, read(&copy).map_err(|problem| diagnostics.push(problem)).ok()?)));
+    let texts = found
+        .into_iter()
+        .filter_map(|(file, copy)| Some((file, read(&copy).map_err(|problem| diagnostics.push(problem)).ok()?)));
     texts.flat_map(|(file, text)| {
         let row = |(line, text): (i64, &str)| SourceLineRow { file: file.clone(), line, text: text.to_owned() };
         (1..).zip(text.lines()).map(row).collect::<Vec<_>>()
@@ -43,13 +45,18 @@ fn components(path: &str) -> Vec<String> {
     names
 }
 
-fn snapshot_copies<'a>(capture: &'a Capture, diagnostics: &mut Vec<Diagnostic>) -> BTreeMap<Vec<String>, &'a InputFile> {
+fn snapshot_copies<'a>(
+    capture: &'a Capture,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> BTreeMap<Vec<String>, &'a InputFile> {
     let mut copies = BTreeMap::new();
     for folder in &capture.viewer_folders {
         let Some(index) = &folder.snapshots else { continue };
-        let damaged = |error| index.problem(DiagnosticKind::DamagedFile, format!("is not a whole list of snapshots: {error}"));
+        let damaged =
+            |error| index.problem(DiagnosticKind::DamagedFile, format!("is not a whole list of snapshots: {error}"));
         match index.contents().and_then(|contents| snapshots::read(&contents).map_err(damaged)) {
-            Ok(listed) => copies.extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.sources.get(copy)?)))),
+            Ok(listed) => copies
+                .extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.sources.get(copy)?)))),
             Err(problem) => diagnostics.push(problem),
         }
     }
