@@ -3,6 +3,8 @@
 mod ingest;
 mod ingest_report;
 
+pub mod source;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
