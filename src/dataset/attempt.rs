@@ -159,6 +159,8 @@ impl Turn<'_> {
             (&file.table, &file.name)
         }
         let folder = &self.dataset.folder;
+        // A writer may have died before its manifest was durable. The files that it replaced must outlast that.
+        folder.sync_manifests()?;
         let current: HashSet<_> = self.catalog.current_files().map(place).collect();
         let committed: HashSet<_> = self.catalog.committed_files().map(place).collect();
         for table in tables::ALL {

@@ -141,6 +141,10 @@ impl Folder {
         fs::read(&path).cannot("read", &path)
     }
 
+    pub fn sync_manifests(&self) -> Result<()> {
+        self.sync(&[self.root.join(COMMITS)])
+    }
+
     /// Waits until no other thread or process holds the lock.
     pub fn lock(&self) -> Result<WriteLock> {
         let path = self.root.join(WRITE_LOCK);
@@ -276,7 +280,7 @@ impl Stage {
             .persist_noclobber(&target)
             .map_err(io::Error::from)
             .cannot("create", &target)?;
-        folder.sync(&[folder.root.join(COMMITS)])?;
+        folder.sync_manifests()?;
 
         superseded.iter().try_for_each(|file| folder.remove_table_file(&file.table, &file.name))?;
         folder.sync(&table_folders(superseded))?;

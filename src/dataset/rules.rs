@@ -1,6 +1,6 @@
 //! The rules for ingesting again: no measurement is counted twice, and none is dropped unless the user says so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -92,9 +92,10 @@ impl Submission {
 
     /// What replacing the capture would drop. `carried` has the labels of others that are replaced with it.
     fn loss(&self, capture: &Capture, carried: &BTreeMap<String, String>) -> Option<String> {
-        // A new supporting file may stand in for an old one, as a code object does for a listing.
-        let brings_support = first_missing(&self.supporting, &capture.supporting).is_some();
-        let lost_support = first_missing(&capture.supporting, &self.supporting).filter(|_| !brings_support);
+        // A supporting file that was renamed or edited is not lost.
+        let kept: HashSet<_> = self.supporting.iter().flat_map(|file| [&file.name, &file.digest]).collect();
+        let lost_support =
+            capture.supporting.iter().find(|file| !kept.contains(&file.name) && !kept.contains(&file.digest));
         if let Some(file) = first_missing(&capture.measurements, &self.measurements).or(lost_support) {
             return Some(format!("its {:?} is missing or different here", file.name));
         }

@@ -56,15 +56,9 @@ enum Chunk {
 
 impl<W: Write + Send> FileEncoder<W> {
     pub fn new(sink: W, table: &Table, capture_id: i64) -> Result<Self> {
-        // Ready-made chunks have no page index, and a file must have one for all columns or for none.
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(Default::default()))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true)
-            .build();
         let schema = table.schema();
         let (file, stock_writers) =
-            ArrowWriter::try_new(sink, schema.clone(), Some(properties))?.into_serialized_writer()?;
+            ArrowWriter::try_new(sink, schema.clone(), Some(properties(table)))?.into_serialized_writer()?;
         let compressor = Compressor::new(ZSTD_LEVEL)?;
         let columns = table.columns;
         Ok(Self { file, stock_writers, compressor, schema, columns, capture_id, group: Vec::new(), group_rows: 0 })
@@ -101,12 +95,12 @@ impl<W: Write + Send> FileEncoder<W> {
         let stock = self.stock_writers.create_column_writers(self.file.flushed_row_groups().len())?;
         let descriptors = self.file.schema_descr().columns().iter().cloned();
         let chunks = self.columns.iter().zip(descriptors).zip(stock).skip(1).map(|((column, descriptor), stock)| {
-            if column.column_type == ColumnType::Integer {
-                Chunk::Integer(IntegerChunk::new(descriptor))
-            } else if !column.choices.is_empty() {
-                Chunk::Enumeration(EnumerationChunk::new(descriptor, column.choices))
-            } else {
+            if is_stock(column) {
                 Chunk::Stock(Box::new(stock))
+            } else if column.choices.is_empty() {
+                Chunk::Integer(IntegerChunk::new(descriptor))
+            } else {
+                Chunk::Enumeration(EnumerationChunk::new(descriptor, column.choices))
             }
         });
         self.group = chunks.collect();
@@ -137,6 +131,25 @@ impl<W: Write + Send> FileEncoder<W> {
         self.file.finish()?;
         Ok(self.file.bytes_written() as u64)
     }
+}
+
+fn is_stock(column: &Column) -> bool {
+    column.column_type != ColumnType::Integer && column.choices.is_empty()
+}
+
+fn properties(table: &Table) -> WriterProperties {
+    // Ready-made chunks have no page index, and a file must have one for all columns or for none.
+    let mut properties = WriterProperties::builder()
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_dictionary_enabled(false);
+    // The crate makes a writer for every column. Unused ones must stay bare: setting up zstd outweighs a small table.
+    for column in table.columns.iter().filter(|column| is_stock(column)) {
+        properties = properties
+            .set_column_compression(column.name.into(), Compression::ZSTD(Default::default()))
+            .set_column_dictionary_enabled(column.name.into(), true);
+    }
+    properties.build()
 }
 
 impl Chunk {
