@@ -25,7 +25,7 @@ pub struct TraceBatch {
     pub counter_samples: Vec<CounterSample>,
     pub markers: Vec<Marker>,
     pub clocks: Vec<ClockPair>,
-    /// No wave or instruction of a later batch starts before this.
+    /// No wave or instruction of a later batch starts before this. On the last batch it is [`Cycles::MAX`].
     pub settled_until: Cycles,
 }
 
@@ -177,7 +177,7 @@ pub struct ClockPair {
 }
 
 /// A kernel launch, as the dispatch registers describe it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Launch {
     pub time: Cycles,
     pub entry: Pc,
@@ -199,6 +199,7 @@ pub struct CodeObjectLoad {
 pub struct TraceSummary {
     pub generation: Generation,
     pub traced_cu: Option<u8>,
+    /// Of launches that differ only in their time, the first.
     pub launches: Vec<Launch>,
     pub realtime_hz: Option<i64>,
     pub counter_interval: Option<Cycles>,

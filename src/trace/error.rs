@@ -7,7 +7,7 @@ use crate::model::{Diagnostic, DiagnosticKind, Generation};
 pub enum Error {
     #[error("the file is empty: the profiler wrote no trace, or the copy failed")]
     Empty,
-    #[error("the file holds only zeros: the GPU never wrote to the trace buffer")]
+    #[error("the file holds only zeros in place of trace data: the GPU never wrote to the trace buffer")]
     ZeroFilled,
     #[error("the file is cut short: it ends after {length} bytes, before any trace data; copy or capture it again")]
     Cut { length: usize },

@@ -1,70 +1,101 @@
 //! Turns the token stream of one shader engine (an `.att` file) into timed, addressed instructions.
+//!
+//! A generation's submodule knows its tokens and timing rules. It feeds an `Engine`, which holds all that the
+//! generations share, and one `Timeline` for each open wave. `docs/decoding.md` describes the rules.
 
+mod address_space;
+mod engine;
 mod error;
+mod field;
+mod gfx9;
+mod header;
+mod health;
+mod occupancy;
+mod registers;
+mod route;
+mod stitch;
+mod survey;
+mod timeline;
+mod userdata;
 
 pub use error::{Damage, Error};
+pub use header::identify;
+pub use survey::{Survey, survey};
 
-use crate::model::{CodeObjectLoad, CodeSource, Generation, Pc, Program, TraceBatch, TraceReader, TraceSummary};
+use crate::model::{CodeSource, Cycles, Generation, Program, TraceBatch, TraceReader, TraceSummary};
+use engine::Engine;
+use header::recognise;
 
-/// The generation that wrote a trace, from its first 8 bytes.
-pub fn identify(head: &[u8]) -> Option<Generation> {
-    let header = u64::from_le_bytes(*head.first_chunk()?);
-    match (header & 0x7f, header >> 7 & 0x3f, header >> 13 & 7) {
-        (0 | 0x11, 0, 4..=6) => Some(Generation::Gfx9),
-        (0x11, 1 | 2, _) => Some(Generation::Gfx10),
-        (0x11, 3, _) => Some(Generation::Gfx11),
-        (0x11, 4, _) => Some(Generation::Gfx12),
-        (0x11, 5, _) => Some(Generation::Gfx1250),
-        _ => None,
-    }
-}
+/// Some 20,000 instructions, so that a batch is still in the cache when its reader takes it.
+const BATCH_BYTES: usize = 160 << 10;
 
-/// What a trace says of its code.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Survey {
-    pub loads: Vec<CodeObjectLoad>,
-    /// The distinct entry points of the traced waves.
-    pub entries: Vec<Pc>,
-}
+/// One generation's reading of its tokens.
+trait Stream: Send {
+    /// Handles the tokens that start before byte `until`. Returns false once there are no more.
+    fn advance(&mut self, until: usize, engine: &mut Engine, batch: &mut TraceBatch) -> bool;
 
-pub fn survey(bytes: &[u8]) -> Result<Survey, Error> {
-    Err(identify(bytes).map_or(Error::Foreign, Error::Unsupported))
+    /// Hands over the final records of all open waves. Returns the earliest time at which anything else can start.
+    fn flush(&mut self, engine: &mut Engine, batch: &mut TraceBatch) -> Cycles;
+
+    /// Hands over the waves that the end of the trace cuts.
+    fn close(&mut self, engine: &mut Engine, batch: &mut TraceBatch);
+
+    fn position(&self) -> usize;
+
+    fn traced_cu(&self) -> u8;
 }
 
 pub struct Decoder<'a> {
-    bytes: &'a [u8],
-    program: Program,
+    stream: Box<dyn Stream + 'a>,
+    engine: Engine<'a>,
+    batch_bytes: usize,
+    finished: bool,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(bytes: &'a [u8], _code: &'a dyn CodeSource) -> Result<Self, Error> {
-        Err(identify(bytes).map_or(Error::Foreign, Error::Unsupported))
+    pub fn new(bytes: &'a [u8], code: &'a dyn CodeSource) -> Result<Self, Error> {
+        let generation = recognise(bytes)?;
+        let stream = match generation {
+            Generation::Gfx9 => Box::new(gfx9::Gfx9::new(bytes)?),
+            other => return Err(Error::Unsupported(other)),
+        };
+        Ok(Self { stream, engine: Engine::new(bytes, generation, code), batch_bytes: BATCH_BYTES, finished: false })
+    }
+
+    /// Sets how much of the trace goes into one batch. The records do not depend on it.
+    pub fn with_batch_bytes(self, bytes: usize) -> Self {
+        Self { batch_bytes: bytes.max(1), ..self }
     }
 
     /// How many bytes the decoder is done with.
     pub fn position(&self) -> usize {
-        self.bytes.len()
+        self.stream.position()
     }
 }
 
 impl TraceReader for Decoder<'_> {
     fn read(&mut self, batch: &mut TraceBatch) -> bool {
         batch.clear();
-        false
+        if self.finished {
+            return false;
+        }
+        let until = self.position().saturating_add(self.batch_bytes);
+        if self.stream.advance(until, &mut self.engine, batch) {
+            batch.settled_until = self.stream.flush(&mut self.engine, batch);
+        } else {
+            self.finished = true;
+            self.stream.close(&mut self.engine, batch);
+            self.engine.occupancy.finish(&mut batch.stays);
+            batch.settled_until = Cycles::MAX;
+        }
+        true
     }
 
     fn program(&self) -> &Program {
-        &self.program
+        self.engine.stitcher.program()
     }
 
     fn finish(self) -> TraceSummary {
-        TraceSummary {
-            generation: Generation::Gfx9,
-            traced_cu: None,
-            launches: Vec::new(),
-            realtime_hz: None,
-            counter_interval: None,
-            diagnostics: Vec::new(),
-        }
+        self.engine.summary(self.stream.traced_cu())
     }
 }

@@ -1,0 +1,238 @@
+//! The thread traces of gfx9: MI200, MI300 and MI350.
+
+pub mod layout;
+mod probe;
+mod tokens;
+mod wave;
+
+use super::engine::{Engine, Start};
+use super::registers::{DISPATCH_INITIATOR, LAUNCHES, Registers};
+use super::survey::Surveyor;
+use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
+use super::{Error, Stream};
+use crate::model::{ClockPair, CounterSample, Cycles, Marker, Place, TraceBatch};
+use layout::*;
+use tokens::{LONGEST_REWIND, Run, Token, Tokens};
+use wave::{Phase, Stage, Wave};
+
+const SEATS: usize = instruction::SEAT.max() as usize + 1;
+
+/// Numbers the wave slots of the traced CU as instruction tokens do.
+#[inline]
+fn seat(simd: u64, slot: u64) -> usize {
+    instruction::SEAT.get(instruction::SIMD.put(simd) | instruction::SLOT.put(slot)) as usize
+}
+
+fn traced_cu(bytes: &[u8]) -> u8 {
+    bytes.first_chunk().map_or(0, |&header| TRACED_CU.get(u64::from_le_bytes(header)) as u8)
+}
+
+pub struct Gfx9<'a> {
+    tokens: Tokens<'a>,
+    traced_cu: u8,
+    waves: [Option<Box<Wave>>; SEATS],
+    phase: Phase,
+}
+
+impl<'a> Gfx9<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        probe::probe(bytes)?;
+        let waves = [const { None }; SEATS];
+        Ok(Self { tokens: Tokens::new(bytes), traced_cu: traced_cu(bytes), waves, phase: Phase::INITIAL })
+    }
+
+    #[inline(always)]
+    fn issue(&mut self, Token { word, time }: Token) {
+        let mut statuses = issue::STATUSES.get(word);
+        while statuses != 0 {
+            let slot = u64::from(statuses.trailing_zeros() / 2);
+            let status = statuses >> (2 * slot) & 3;
+            statuses ^= status << (2 * slot);
+            match &mut self.waves[seat(issue::SIMD.get(word), slot)] {
+                Some(wave) if wave.stage == Stage::Running => match status {
+                    issue::ISSUED => wave.issue(time),
+                    issue::STALLED => wave.stall(time),
+                    _ => wave.immediate(time),
+                },
+                _ => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, token @ Token { word, time }: Token, engine: &mut Engine) {
+        match &mut self.waves[instruction::SEAT.get(word) as usize] {
+            Some(wave) if wave.stage == Stage::Running => {
+                wave.instruction(instruction::KIND.get(word), time, &mut self.phase);
+            }
+            _ => self.instruction_of_no_running_wave(token, engine),
+        }
+    }
+
+    #[cold]
+    fn instruction_of_no_running_wave(&mut self, Token { word, time }: Token, engine: &mut Engine) {
+        let (simd, slot) = (instruction::SIMD.get(word), instruction::SLOT.get(word));
+        let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
+        let wave = self.waves[seat(simd, slot)]
+            .get_or_insert_with(|| Box::new(Wave::new(engine.open_wave(place, time, None))));
+        if wave.stage == Stage::Resuming && instruction::KIND.get(word) == kind::PC_WRITE {
+            wave.resume(time);
+        }
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self, token @ Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
+        match TYPE.get(word) {
+            ISSUE => self.issue(token),
+            INSTRUCTION => self.instruction(token, engine),
+            MISC => self.misc(token, engine),
+            WAVE_START => self.wave_start(token, engine, batch),
+            WAVE_END => self.wave_end(token, engine, batch),
+            NEW_PC => match &mut self.waves[instruction::SEAT.get(word) as usize] {
+                Some(wave) if wave.stage == Stage::Running => {
+                    wave.timeline.arrived(engine.resolve(instruction::PC.get(word) * 4));
+                }
+                _ => {}
+            },
+            SHADER_DATA => {
+                let place = place::of(word);
+                let wave = self.traced(place).and_then(|wave| Some(wave.as_ref()?.timeline.wave.ordinal));
+                batch.markers.push(Marker { time, place, wave, value: shader_data::VALUE.get(word) as u32 });
+            }
+            COUNTERS if !place::ARRAY.is_set(word) => batch.counter_samples.push(counter_sample(token)),
+            _ => match write_register(word, &mut engine.registers, &mut engine.userdata) {
+                Some(Effect::Launch) => engine.launch(register::queue(word), time),
+                Some(Effect::Realtime(realtime_ticks)) => batch.clocks.push(ClockPair { time, realtime_ticks }),
+                None => {}
+            },
+        }
+    }
+
+    fn misc(&mut self, Token { word, time }: Token, engine: &mut Engine) {
+        let waves = self.waves.iter_mut().flatten();
+        match misc::SUBTYPE.get(word) {
+            misc::LOST_DATA => {
+                engine.health.losses += 1;
+                waves.for_each(|wave| wave.lose_data());
+            }
+            misc::STALL_BEGINS => engine.health.stall_began(time),
+            misc::STALL_ENDS => engine.health.stall_ended(time),
+            misc::CONTEXT_SAVE => waves.for_each(|wave| wave.stage = Stage::AskedToSave),
+            _ => {}
+        }
+    }
+
+    /// The place's seat, if it is on the traced CU.
+    fn traced(&mut self, place: Place) -> Option<&mut Option<Box<Wave>>> {
+        (place.cu == self.traced_cu).then(|| &mut self.waves[seat(place.simd.into(), place.slot.into())])
+    }
+
+    fn wave_start(&mut self, Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
+        let place = place::of(word);
+        if wave_start::is_context_switch(word) {
+            if let Some(Some(wave)) = self.traced(place) {
+                wave.switch_context(time);
+            }
+            return;
+        }
+        let entry = engine.entry(wave_start::queue(word));
+        engine.occupancy.start(place, time, entry, &mut batch.stays);
+        let Some(seat) = self.traced(place) else { return };
+        if let Some(end_was_lost) = seat.take() {
+            engine.close_wave(end_was_lost.finish(None), None, batch);
+        }
+        let (lanes, workgroup) = (wave_start::LANES.get(word) as u8, wave_start::WORKGROUP.get(word) as u8);
+        let start = Start { entry, lanes: Some(lanes), workgroup: Some(workgroup) };
+        *seat = Some(Box::new(Wave::new(engine.open_wave(place, time, Some(start)))));
+    }
+
+    fn wave_end(&mut self, Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
+        let place = place::of(word);
+        if let Some(seat @ Some(_)) = self.traced(place) {
+            // A saved wave leaves its slot, but is not over.
+            let Some(wave) = seat.take_if(|wave| wave.stage == Stage::Running) else { return };
+            engine.close_wave(wave.finish(Some(time)), Some(time), batch);
+        }
+        engine.occupancy.end(place, time, &mut batch.stays);
+    }
+}
+
+impl Stream for Gfx9<'_> {
+    fn advance(&mut self, until: usize, engine: &mut Engine, batch: &mut TraceBatch) -> bool {
+        let mut run: Run = std::array::repeat(Token::default());
+        while self.tokens.position < until {
+            for &token in self.tokens.run(until, &mut run) {
+                if TYPE.get(token.word) == ISSUE { self.issue(token) } else { self.instruction(token, engine) }
+            }
+            let Some(token) = self.tokens.next() else { return false };
+            self.any_token(token, engine, batch);
+        }
+        true
+    }
+
+    fn flush(&mut self, engine: &mut Engine, batch: &mut TraceBatch) -> Cycles {
+        let waves = self.waves.iter_mut().flatten();
+        let earliest = waves.map(|wave| wave.timeline.flush(wave.settled(), &mut engine.stitcher, batch));
+        earliest.fold(self.tokens.clock, Cycles::min) - LONGEST_REWIND - TICK
+    }
+
+    fn close(&mut self, engine: &mut Engine, batch: &mut TraceBatch) {
+        engine.health.broken = self.tokens.broken;
+        engine.health.stall_ended(self.tokens.clock);
+        for wave in self.waves.iter_mut().filter_map(Option::take) {
+            engine.close_wave(wave.finish(None), None, batch);
+        }
+    }
+
+    fn position(&self) -> usize {
+        self.tokens.position
+    }
+
+    fn traced_cu(&self) -> u8 {
+        self.traced_cu
+    }
+}
+
+/// The CUs take turns to send their samples.
+fn counter_sample(Token { word, time }: Token) -> CounterSample {
+    let cu = place::CU.get(word) as u8;
+    let values = counters::VALUES.map(|value| value.get(word) as u16);
+    CounterSample { time: time - TICK * Cycles::from(cu), cu, bank: counters::BANK.get(word) as u8, values }
+}
+
+enum Effect {
+    Launch,
+    Realtime(i64),
+}
+
+/// Does nothing if the token is no register write.
+fn write_register(word: u64, registers: &mut Registers, userdata: &mut Userdata) -> Option<Effect> {
+    let queue = register::queue(word);
+    match (TYPE.get(word), register::IS_WRITE.is_set(word), register::ADDRESS.get(word)) {
+        (REGISTER, true, PACKET_REGISTER) => userdata.packet_word(queue, register::VALUE.get(word)),
+        (REGISTER, true, REALTIME_REGISTER) => {
+            return userdata.realtime_word(register::VALUE.get(word)).map(Effect::Realtime);
+        }
+        (COMPUTE_REGISTER | PRIVILEGED_COMPUTE_REGISTER, ..) => {
+            let (number, value) = (register::COMPUTE_NUMBER.get(word), register::COMPUTE_VALUE.get(word));
+            registers.write(queue, number, value);
+            return (number == DISPATCH_INITIATOR && LAUNCHES.is_set(value)).then_some(Effect::Launch);
+        }
+        _ => {}
+    }
+    None
+}
+
+pub fn survey(bytes: &[u8], surveyor: &mut Surveyor) -> Result<(), Error> {
+    probe::probe(bytes)?;
+    let (mut tokens, traced_cu) = (Tokens::new(bytes), traced_cu(bytes));
+    let mut run: Run = std::array::repeat(Token::default());
+    loop {
+        tokens.run(usize::MAX, &mut run);
+        let Some(Token { word, .. }) = tokens.next() else { return Ok(()) };
+        if TYPE.get(word) == WAVE_START && place::of(word).cu == traced_cu && !wave_start::is_context_switch(word) {
+            surveyor.traced_wave(wave_start::queue(word));
+        }
+        write_register(word, &mut surveyor.registers, &mut surveyor.userdata);
+    }
+}

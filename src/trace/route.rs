@@ -1,0 +1,158 @@
+//! The code as the stitcher walks it: for each line, which records fit it and where a wave goes next.
+
+use crate::model::{
+    Category, Class, CodeSource, Flow, Function, Generation, LineIndex, Operation, Pc, Program, Reporting, Unit,
+};
+
+/// A way out of a line that has not been taken yet, or that leads nowhere.
+const UNRESOLVED: LineIndex = LineIndex::UNKNOWN;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// A bit for each category that fits.
+    fits: u16,
+    /// The line leaves no record.
+    silent: bool,
+    pub scaled: bool,
+    /// The next line that leaves a record, after falling through and after a taken branch.
+    exits: [LineIndex; 2],
+}
+
+impl Step {
+    #[inline]
+    pub fn fits(&self, category: Category) -> bool {
+        self.fits >> category as u16 & 1 != 0
+    }
+
+    #[inline]
+    pub fn exit(&self, category: Category) -> LineIndex {
+        self.exits[usize::from(category == Category::Jump)]
+    }
+}
+
+/// The categories that an instruction's record can have. `None` if it leaves no record.
+fn categories(operation: Operation, generation: Generation) -> Option<&'static [Category]> {
+    use Category::{Bvh, Flat, Immed, Jump, Lds, Message, Next, Salu, Smem, Valu, Vmem};
+    Some(match (operation.flow, operation.reporting, operation.unit) {
+        // Whatever it is, the wave has run it, and stepping over it would shift all later records.
+        (.., Unit::Unknown) => &[],
+        (Flow::End, ..) => &[Message],
+        (Flow::Branch { conditional: false, offset }, ..) if offset != 4 => &[Jump],
+        (Flow::Branch { .. }, ..) => &[Jump, Next],
+        (Flow::Call | Flow::Indirect, ..) => &[Salu],
+        (_, Reporting::Silent, _) | (.., Unit::Export) => return None,
+        (_, Reporting::Message, _) if generation == Generation::Gfx9 && operation.class != Class::Barrier => {
+            return None;
+        }
+        (.., Unit::Sequencer) if generation == Generation::Gfx9 => &[Immed],
+        (.., Unit::Sequencer) => &[Immed, Message],
+        (.., Unit::Vector) => &[Valu],
+        (.., Unit::Scalar) => &[Salu],
+        (.., Unit::ScalarMemory) => &[Smem],
+        (.., Unit::VectorMemory) => &[Vmem, Flat],
+        (.., Unit::Flat) => &[Flat],
+        (.., Unit::Lds) => &[Lds],
+        (.., Unit::Bvh) => &[Bvh],
+    })
+}
+
+/// Grows by a function whenever a wave enters a new one.
+pub struct Routes<'a> {
+    code: &'a dyn CodeSource,
+    generation: Generation,
+    program: Program,
+    steps: Vec<Step>,
+    located: foldhash::HashMap<Pc, LineIndex>,
+}
+
+impl<'a> Routes<'a> {
+    pub fn new(code: &'a dyn CodeSource, generation: Generation) -> Self {
+        Self { code, generation, program: Program::default(), steps: Vec::new(), located: Default::default() }
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// One for each line of the program.
+    #[inline]
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The first line at or after `pc` that leaves a record.
+    pub fn locate(&mut self, pc: Pc) -> Option<LineIndex> {
+        let line = self.line_at(pc)?;
+        self.skip_silent(line)
+    }
+
+    /// The line that follows a record of `category` at `line`, as far as the code says.
+    pub fn follow(&mut self, line: LineIndex, category: Category) -> Option<LineIndex> {
+        let known = self.steps.get(line.get())?.exit(category);
+        if known != UNRESOLVED {
+            return Some(known);
+        }
+        let taken = category == Category::Jump;
+        let next = self.neighbour(line, taken)?;
+        let next = self.skip_silent(next)?;
+        self.steps[line.get()].exits[usize::from(taken)] = next;
+        Some(next)
+    }
+
+    fn skip_silent(&mut self, mut line: LineIndex) -> Option<LineIndex> {
+        while self.steps.get(line.get())?.silent {
+            line = self.neighbour(line, false)?;
+        }
+        Some(line)
+    }
+
+    fn neighbour(&mut self, line: LineIndex, taken: bool) -> Option<LineIndex> {
+        let (function, instruction) = self.program.instruction(line)?;
+        let distance = match instruction.operation.flow {
+            Flow::Branch { offset, .. } if taken => offset.into(),
+            Flow::Next | Flow::Branch { .. } => instruction.size.max(1).into(),
+            Flow::Call | Flow::Indirect | Flow::End => return None,
+        };
+        let vaddr = instruction.vaddr.checked_add_signed(distance)?;
+        match function.position(vaddr) {
+            Some(position) => Some(LineIndex((line.get() - function.position(instruction.vaddr)? + position) as u32)),
+            None => self.line_at(Pc::InObject(function.code_object_id, vaddr)),
+        }
+    }
+
+    fn line_at(&mut self, pc: Pc) -> Option<LineIndex> {
+        if let Some(&line) = self.located.get(&pc) {
+            return Some(line);
+        }
+        let (function, position) = self.code.locate(pc)?;
+        let first = self.program.enter(&function);
+        if first.get() == self.steps.len() {
+            self.add_steps(&function);
+        }
+        let line = LineIndex(first.0 + position as u32);
+        self.located.insert(pc, line);
+        Some(line)
+    }
+
+    fn add_steps(&mut self, function: &Function) {
+        let first = self.steps.len();
+        self.steps.extend(function.instructions.iter().map(|instruction| {
+            let categories = categories(instruction.operation, self.generation);
+            Step {
+                fits: categories.unwrap_or_default().iter().map(|&category| 1 << category as u16).sum(),
+                silent: categories.is_none(),
+                scaled: instruction.operation.reporting == Reporting::ScaledMatrix,
+                exits: [UNRESOLVED; 2],
+            }
+        }));
+        // Backwards, so that a line can take over the exit of a silent line after it.
+        for (position, [this, next]) in function.instructions.array_windows().enumerate().rev() {
+            let falls_through = matches!(this.operation.flow, Flow::Next | Flow::Branch { .. });
+            if falls_through && this.vaddr.checked_add(this.size.into()) == Some(next.vaddr) {
+                let line = first + position;
+                let after = self.steps[line + 1];
+                self.steps[line].exits[0] = if after.silent { after.exits[0] } else { LineIndex(line as u32 + 1) };
+            }
+        }
+    }
+}

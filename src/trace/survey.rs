@@ -1,0 +1,60 @@
+//! A quick pass over a trace that builds no records, to learn which code it ran.
+
+use std::collections::BTreeSet;
+
+use super::address_space::Ranges;
+use super::registers::{Queue, Registers};
+use super::userdata::Userdata;
+use super::{Error, Generation, gfx9, recognise};
+use crate::model::{CodeObjectLoad, Pc};
+
+/// The profiler announces what is already loaded as soon as tracing starts, which is well within this many bytes.
+const PRELOADED_WITHIN: usize = 16 << 20;
+
+/// What a trace says of its code. Both lists are sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Survey {
+    pub loads: Vec<CodeObjectLoad>,
+    /// The distinct entry points of the traced waves.
+    pub entries: Vec<Pc>,
+}
+
+/// Of a damaged trace, the sound part is surveyed.
+pub fn survey(bytes: &[u8]) -> Result<Survey, Error> {
+    let Surveyor { userdata: Userdata { address_space, .. }, entries, .. } = Surveyor::over(bytes)?;
+    let second_try = |entry| match entry {
+        Pc::Loaded(address) => address_space.preloaded.resolve(address),
+        Pc::InObject(..) => entry,
+    };
+    let entries: BTreeSet<Pc> = entries.into_iter().map(second_try).collect();
+    Ok(Survey { loads: Vec::from_iter(address_space.announced), entries: Vec::from_iter(entries) })
+}
+
+/// The code objects that were loaded before the trace began.
+pub(super) fn preloaded(bytes: &[u8]) -> Ranges {
+    let head = bytes.get(..PRELOADED_WITHIN).unwrap_or(bytes);
+    Surveyor::over(head).map(|surveyor| surveyor.userdata.address_space.preloaded).unwrap_or_default()
+}
+
+#[derive(Default)]
+pub(super) struct Surveyor {
+    pub registers: Registers,
+    pub userdata: Userdata,
+    entries: BTreeSet<Pc>,
+}
+
+impl Surveyor {
+    fn over(bytes: &[u8]) -> Result<Self, Error> {
+        let mut surveyor = Self::default();
+        match recognise(bytes)? {
+            Generation::Gfx9 => gfx9::survey(bytes, &mut surveyor)?,
+            other => return Err(Error::Unsupported(other)),
+        }
+        Ok(surveyor)
+    }
+
+    pub fn traced_wave(&mut self, queue: Queue) {
+        let live = &self.userdata.address_space.live;
+        self.entries.extend(self.registers.entry(queue).map(|address| live.resolve(address)));
+    }
+}
