@@ -1,5 +1,6 @@
 //! The command line. Each command is a file with its `Args` and a `run`.
 
+mod disasm;
 mod ingest;
 mod ingest_report;
 
@@ -32,11 +33,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Ingest(ingest::Args),
+    Disasm(disasm::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Ingest(args) => ingest::run(args),
+        Command::Disasm(args) => disasm::run(args),
     }
 }
 

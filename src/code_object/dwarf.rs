@@ -30,13 +30,16 @@ struct Symbolizer {
 
 impl DebugInfo {
     pub fn read(image: &Image) -> Self {
-        match load(image) {
-            Ok(context) => {
-                let symbolizer = Symbolizer { context, demangled: HashMap::default() };
-                Self { symbolizer: Some(Mutex::new(symbolizer)), error: OnceLock::new() }
+        let error = OnceLock::new();
+        let context = load(image).and_then(|dwarf| {
+            if let Err(cause) = check_units(&dwarf) {
+                error.get_or_init(|| damaged(cause));
             }
-            Err(error) => Self { symbolizer: None, error: error.into() },
-        }
+            addr2line::Context::from_dwarf(dwarf).map_err(damaged)
+        });
+        let context = context.map_err(|cause| error.set(cause)).ok();
+        let symbolizer = context.map(|context| Mutex::new(Symbolizer { context, demangled: HashMap::default() }));
+        Self { symbolizer, error }
     }
 
     /// `symbol` is that of the function at `vaddr`.
@@ -84,10 +87,10 @@ fn damaged(cause: impl ToString) -> Error {
     Error::damaged("debug information", cause)
 }
 
-fn load(image: &Image) -> Result<addr2line::Context<Reader>, Error> {
+fn load(image: &Image) -> Result<gimli::Dwarf<Reader>, Error> {
     let file = image.file()?;
     let mut total_bytes = 0u64;
-    let dwarf = gimli::Dwarf::load(|id| {
+    gimli::Dwarf::load(|id| {
         // The locations of variables are large, and frames do not need them.
         let needed = !matches!(id, SectionId::DebugLoc | SectionId::DebugLocLists);
         let Some(section) = file.section_by_name(id.name()).filter(|_| needed) else {
@@ -103,8 +106,12 @@ fn load(image: &Image) -> Result<addr2line::Context<Reader>, Error> {
             relocate(image, &file, &section, data.to_mut()).ok_or_else(|| damaged("a relocation is out of range"))?;
         }
         Ok(Reader::new(data.into(), LittleEndian))
-    })?;
-    addr2line::Context::from_dwarf(dwarf).map_err(damaged)
+    })
+}
+
+/// `addr2line` passes over a unit that it cannot read, and says nothing.
+fn check_units(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<()> {
+    dwarf.units().try_for_each(|header| dwarf.unit(header?).map(drop))
 }
 
 /// Fills in the addresses and offsets that a file leaves to the linker.

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod binary;
+pub mod kernels;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
