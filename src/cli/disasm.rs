@@ -4,20 +4,21 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use bytes::Bytes;
 use itertools::Itertools;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::Status;
 use crate::code_object::{self, CodeObject, FunctionSpan};
+use crate::discover::InputFile;
 use crate::isa;
 use crate::model::{Frame, KernelResources};
 
 const EXAMPLES: &str = "\
 Examples:
   wavelake disasm kernel.hsaco --lines
-  wavelake disasm libops.so --target gfx942 --kernel 'gemm|attention'";
+  wavelake disasm libops.so --target gfx942 --kernel 'gemm*bf16'";
 
 /// What assemblers and linkers put between functions: zero, `s_nop 0` and `s_code_end`.
 const PADDING_WORDS: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
@@ -28,9 +29,9 @@ const PADDING_WORDS: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
 pub struct Args {
     /// The file that holds the code
     file: PathBuf,
-    /// Only functions whose name or symbol matches this regular expression, in any letter case
-    #[arg(long, value_name = "PATTERN", value_parser = pattern)]
-    kernel: Option<Regex>,
+    /// Only functions whose name or symbol contains this, in any case; * matches any text, ^ the start and $ the end
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::parse)]
+    kernel: Option<Pattern>,
     /// Only code for this chip, such as gfx942
     #[arg(long, value_name = "CHIP")]
     target: Option<String>,
@@ -39,13 +40,30 @@ pub struct Args {
     lines: bool,
 }
 
-fn pattern(text: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(text).case_insensitive(true).build()
+/// Means what `--kernel` means to a query.
+#[derive(Clone)]
+struct Pattern {
+    text: String,
+    regex: Regex,
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Result<Self, regex::Error> {
+        let (start, rest) = text.strip_prefix('^').map_or(("", text), |rest| ("^", rest));
+        let (end, rest) = rest.strip_suffix('$').map_or(("", rest), |rest| ("$", rest));
+        let middle = rest.split(['*', '…']).map(regex::escape).join(".*");
+        Ok(Self { text: text.to_owned(), regex: Regex::new(&format!("(?i){start}{middle}{end}"))? })
+    }
+
+    fn matches(&self, symbol: &str) -> bool {
+        self.regex.is_match(symbol) || self.regex.is_match(&code_object::demangle(symbol))
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let name = || args.file.display().to_string();
-    let bytes = Bytes::from(std::fs::read(&args.file).with_context(name)?);
+    let file = InputFile::new(&args.file, true).with_context(name)?;
+    let bytes = Bytes::from_owner(file.contents().map_err(|problem| anyhow!(problem.message)).with_context(name)?);
     let out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut listing = Listing { args: &args, out, seen: Seen::default() };
     let mut status = Status::Done;
@@ -165,7 +183,7 @@ impl<W: Write> Listing<'_, W> {
             (Some(wanted), _) if !seen.any_selected_object => {
                 bail!("it holds no code for {wanted}, only for {}", seen.targets.iter().join(", "))
             }
-            (_, Some(pattern)) if !seen.any_function => bail!("no function matches '{pattern}'"),
+            (_, Some(pattern)) if !seen.any_function => bail!("no function matches '{}'", pattern.text),
             _ if !seen.any_function => bail!("its code objects hold no instructions"),
             _ if self.args.lines && !seen.any_dwarf => self.report("note", "no source lines: compile with -g")?,
             _ => {}
@@ -177,9 +195,7 @@ impl<W: Write> Listing<'_, W> {
 impl Args {
     fn selects(&self, object: &CodeObject, function: &FunctionSpan) -> bool {
         match (&self.kernel, &function.symbol) {
-            (Some(pattern), Some(symbol)) => {
-                pattern.is_match(symbol) || pattern.is_match(&code_object::demangle(symbol))
-            }
+            (Some(pattern), Some(symbol)) => pattern.matches(symbol),
             (Some(_), None) => false,
             (None, Some(_)) => true,
             (None, None) => !object.code(function).is_some_and(is_padding),

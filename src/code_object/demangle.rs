@@ -1,8 +1,8 @@
 //! C++ names as people read them, spelled as LLVM's tools spell them.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::LazyLock;
+use std::{fmt, thread};
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use regex::{Captures, Regex};
@@ -11,20 +11,24 @@ use super::descriptor;
 
 /// Back references let a short symbol stand for a name of any length.
 const MAX_NAME_BYTES: usize = 1 << 20;
-/// Template libraries nest deeper than the crate allows by default.
-const MAX_DEPTH: u32 = 400;
+/// Enough for templates nested 60 deep. The crate's default stops at 10, which template libraries pass.
+const MAX_DEPTH: u32 = 600;
+/// A level takes 13 KB in an unoptimised build.
+const STACK_BYTES: usize = 32 << 20;
 
 /// A kernel descriptor gives its kernel's name. What cannot be demangled comes back as it is.
 pub fn demangle(symbol: &str) -> String {
     let symbol = symbol.strip_suffix(descriptor::SUFFIX).unwrap_or(symbol);
-    demangle_as_gnu(symbol).map_or_else(|| symbol.to_owned(), respell)
+    // Without the prefix, a kernel called `f` would read as the type `float`.
+    let name = symbol.starts_with("_Z").then(|| on_large_stack(|| demangle_as_gnu(symbol))).flatten();
+    name.map_or_else(|| symbol.to_owned(), respell)
+}
+
+fn on_large_stack(work: impl FnOnce() -> Option<String> + Send) -> Option<String> {
+    thread::scope(|scope| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()?)
 }
 
 fn demangle_as_gnu(symbol: &str) -> Option<String> {
-    // Without the prefix, a kernel called `f` would read as the type `float`.
-    if !symbol.starts_with("_Z") {
-        return None;
-    }
     let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(MAX_DEPTH)).ok()?;
     let mut name = BoundedName(String::new());
     parsed.structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH)).ok()?;

@@ -35,7 +35,8 @@ fn a_kernel_is_listed_as_llvm_lists_it() {
 fn lines_show_the_chain_of_inlined_calls() {
     let shop = Workshop::new();
     let Some(_) = shop.compile("elementwise.hip", "gfx942", &[]) else { return };
-    let listing = wavelake(["disasm", "--lines", "--kernel", "^GELU"]).arg(shop.path("k.hsaco")).succeeds().stdout;
+    let listing =
+        wavelake(["disasm", "--lines", "--kernel", "^G*LU(float)$"]).arg(shop.path("k.hsaco")).succeeds().stdout;
     assert_eq!(labels(&listing), ["_Z4geluf"]);
     let (before, _) = listing.split_once("v_exp_f32").unwrap();
     let source = before.lines().rfind(|line| line.starts_with(';'));
