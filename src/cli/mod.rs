@@ -1,16 +1,22 @@
 //! The command line. Each command is a file with its `Args` and a `run`.
 
+mod canned;
 mod disasm;
 mod ingest;
 mod ingest_report;
-
-pub mod source;
+mod shell;
+mod source;
+mod sql;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::query::output::say;
+
+const SOURCE_HELP: &str = "A dataset, or profiler output as it lies";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,12 +40,19 @@ struct Cli {
 enum Command {
     Ingest(ingest::Args),
     Disasm(disasm::Args),
+    #[command(flatten)]
+    Canned(canned::Args),
+    Sql(sql::Args),
+    Shell(shell::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Ingest(args) => ingest::run(args),
         Command::Disasm(args) => disasm::run(args),
+        Command::Canned(args) => canned::run(args),
+        Command::Sql(args) => sql::run(args),
+        Command::Shell(args) => shell::run(args),
     }
 }
 
@@ -65,7 +78,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> Status {
         Ok(Ok(status)) => status,
         Ok(Err(error)) if is_closed_pipe(&error) => Status::Done,
         Ok(Err(error)) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            say("error", &format!("{error:#}"));
             Status::Failed
         }
         Err(usage) => {

@@ -1,0 +1,73 @@
+-- The instructions that cost the most cycles.
+--
+-- An instruction costs its latency and the idle time before it. An unrolled kernel has no hot instruction, so group
+-- it by opcode or class.
+--
+-- example: --kernel gemm --by stall
+-- example: --group opcode
+--
+-- param: by (cycles|latency|stall|idle|hits|mean)  The measure to rank by.
+-- param: group (instruction|opcode|class)          What a row stands for.
+--
+-- column: kernel (heading)           The kernel.
+-- column: variant (heading, detail)  Tells apart different code under one name.
+-- column: share                      The row's part of its kernel's total of the measure, or of its cycles for `mean`.
+-- column: total_cycles (cycles)      `latency + idle`.
+-- column: hits (count)               Executions, counted for each wave and not for each lane.
+-- column: mean_cycles (cycles)       `total_cycles / hits`.
+-- column: latency (cycles, detail)   The total time in it, stall included.
+-- column: stall (cycles, detail)     The total time before it issued.
+-- column: idle (cycles, detail)      The total of the gaps before it.
+-- column: vaddr (address)            Its address in the ELF file; the lowest, if captures differ.
+-- column: instruction                Its text, opcode or class.
+-- column: source                     Its innermost file and line; the first in text order, if captures differ.
+--
+-- legend: share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- rows: 20
+with keyed as (
+    select
+        kernel, variant, hits, cycles, latency, stall, idle,
+        coalesce(
+            case when $group = 'opcode' then opcode when $group = 'class' then class else text end,
+            '(address not certain)'
+        ) as instruction,
+        -- The same code adds up over captures. Without a hash it matches nothing outside its own.
+        case when $group = 'instruction' then function_hash end as function_hash,
+        case when $group = 'instruction' and function_hash is null and code_id is not null then capture_id end as home,
+        case when $group = 'instruction' and function_hash is null then code_id
+             when $group = 'instruction' then function_offset end as place,
+        case when $group = 'instruction' then vaddr end as vaddr,
+        case when $group = 'instruction' and line > 0 then file || ':' || cast(line as varchar) end as source
+    from instruction_costs
+    where hits > 0
+),
+totals as (
+    select
+        kernel, variant, instruction, function_hash, home, place,
+        min(vaddr) as vaddr,
+        min(source) as source,
+        cast(sum(hits) as bigint) as hits,
+        cast(sum(cycles) as bigint) as total_cycles,
+        cast(sum(latency) as bigint) as latency,
+        cast(sum(stall) as bigint) as stall,
+        cast(sum(idle) as bigint) as idle
+    from keyed
+    group by kernel, variant, instruction, function_hash, home, place
+),
+measured as (
+    select
+        *,
+        cast(total_cycles as double) / hits as mean_cycles,
+        case when $by = 'latency' then latency when $by = 'stall' then stall when $by = 'idle' then idle
+             when $by = 'hits' then hits else total_cycles end as measure
+    from totals
+)
+select
+    kernel, variant,
+    cast(measure as double) / nullif(sum(measure) over (partition by kernel, variant), 0) as share,
+    total_cycles, hits, mean_cycles, latency, stall, idle, vaddr, instruction, source
+from measured
+order by
+    case when $by = 'mean' then mean_cycles else measure end desc nulls last,
+    kernel nulls last, variant, vaddr nulls last, instruction,
+    function_hash nulls last, home nulls last, place nulls last

@@ -1,0 +1,96 @@
+-- The source lines that cost the most cycles.
+--
+-- A line's self cost is that of its own instructions, and self costs add up to the kernel. Its inclusive cost also has
+-- the code that was inlined there. Instructions with no line, and executions with no certain address, each get a row.
+--
+-- example: --rollup
+-- example: --by inclusive --format csv -o lines.csv
+--
+-- param: rollup (flag)        Charge code that was inlined from other files to the line of the kernel's own file that
+--                             called it.
+-- param: by (self|inclusive)  The cost to rank by.
+--
+-- column: kernel (heading)           The kernel.
+-- column: variant (heading, detail)  Tells apart different code under one name.
+-- column: self_share                 `self_cycles` as a part of the kernel's cycles.
+-- column: self_cycles (cycles)       The latency and idle time of the line's own instructions.
+-- column: inclusive_share (detail)   `inclusive_cycles` as a part of the kernel's cycles.
+-- column: inclusive_cycles (cycles)  That of every instruction with the line among its inline frames.
+-- column: file (heading)             The source file, as the compiler named it.
+-- column: line                       The line in it.
+-- column: text                       The line's text, if the capture has it.
+--
+-- legend: Shares are of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- rows: 20
+with costs as (
+    select capture_id, kernel, variant, code_id, cast(sum(cycles) as bigint) as cycles
+    from instruction_costs
+    where hits > 0
+    group by capture_id, kernel, variant, code_id
+),
+frames as (
+    select
+        capture_id, code_id, depth,
+        case when line > 0 then file end as file,
+        case when line > 0 then line end as line,
+        max(depth) over outwards as outermost,
+        first_value(file) over outwards as own_file
+    from source_mappings
+    window outwards as (partition by capture_id, code_id order by depth desc)
+),
+-- A line counts once for an instruction, even if it recurs in its frames.
+instruction_lines as (
+    select capture_id, code_id, file, line, min(depth) as depth
+    from frames
+    where $rollup = false or file = own_file or depth = outermost
+    group by capture_id, code_id, file, line
+),
+charged as (
+    select
+        capture_id, code_id, file, line,
+        depth = case when $rollup = true then min(depth) over (partition by capture_id, code_id) else 0 end as is_self
+    from instruction_lines
+),
+capture_lines as (
+    select
+        c.capture_id, c.kernel, c.variant, l.file, l.line,
+        c.code_id is not null as is_placed,
+        sum(case when coalesce(l.is_self, true) then c.cycles else 0 end) as self_cycles,
+        sum(c.cycles) as inclusive_cycles
+    from costs c
+    left join charged l on l.capture_id = c.capture_id and l.code_id = c.code_id and (l.is_self or l.line is not null)
+    group by c.capture_id, c.kernel, c.variant, l.file, l.line, c.code_id is not null
+),
+totals as (
+    select
+        l.kernel, l.variant, l.file, l.line, l.is_placed,
+        cast(sum(l.self_cycles) as bigint) as self_cycles,
+        cast(sum(l.inclusive_cycles) as bigint) as inclusive_cycles,
+        min(s.text) as text
+    from capture_lines l
+    left join source_lines s on s.capture_id = l.capture_id and s.file = l.file and s.line = l.line
+    group by l.kernel, l.variant, l.file, l.line, l.is_placed
+),
+weighed as (
+    select *, cast(nullif(sum(self_cycles) over (partition by kernel, variant), 0) as double) as kernel_cycles
+    from totals
+)
+select
+    kernel, variant,
+    self_cycles / kernel_cycles as self_share,
+    self_cycles,
+    inclusive_cycles / kernel_cycles as inclusive_share,
+    inclusive_cycles,
+    file, line,
+    case when not is_placed then '(address not certain)'
+         when line is null then '(no source line)'
+         else trim(replace(text, chr(9), ' ')) end as text,
+    case when self_cycles >= 0.9 * kernel_cycles then concat(
+        'nearly all of ', coalesce(kernel, 'the unknown kernel'), ' maps to ',
+        case when line is null then 'no source line' else concat('one line, ', file, ':', line) end,
+        '; `hotspots`, `hotspots --group opcode` and `stalls` say more'
+    ) end as note
+from weighed
+order by
+    case when $by = 'inclusive' then inclusive_cycles else self_cycles end desc nulls last,
+    inclusive_cycles desc nulls last, kernel nulls last, variant, file nulls last, line nulls last, is_placed

@@ -1,0 +1,31 @@
+//! `wavelake shell`
+
+use std::path::PathBuf;
+
+use super::source::{self, Needs};
+use super::{SOURCE_HELP, Status};
+use crate::query::Session;
+use crate::query::output::OutputArgs;
+use crate::shell::Shell;
+
+const EXAMPLES: &str = "\
+Examples:
+  wavelake shell ds
+  wavelake shell ds --format markdown < questions.txt";
+
+/// Ask in SQL and canned queries, with line editing and history
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[arg(help = SOURCE_HELP)]
+    source: PathBuf,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let session = Session::new(source::open(&args.source, Needs::Everything)?)?;
+    Shell::new(session, args.output).run()?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,151 @@
+//! The result of a statement: its rows, and what a reader should know about them.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use datafusion::error::DataFusionError;
+use datafusion::execution::SendableRecordBatchStream;
+use futures::StreamExt;
+use itertools::Itertools;
+use tokio::runtime::Runtime;
+
+use super::provider::Scope;
+use super::{Header, Request};
+use crate::tables::Health;
+
+/// The column in which a canned query says something about its answer. It is no part of the result.
+const NOTE_COLUMN: &str = "note";
+
+/// How many captures or kernels a note names.
+const NAMES_IN_A_NOTE: usize = 5;
+
+/// The batches of a result, computed as they are taken. None is empty.
+pub struct Answer {
+    stream: SendableRecordBatchStream,
+    peeked: Option<RecordBatch>,
+    has_ended: bool,
+    schema: SchemaRef,
+    note_column: Option<usize>,
+    pub(super) notes: Vec<String>,
+    /// The header of the canned query that this answers.
+    pub(super) header: Option<&'static Header>,
+    /// Where the `table` format stops.
+    pub(super) table_rows: Option<usize>,
+    /// It keeps a temporary dataset alive.
+    pub(super) scope: Arc<Scope>,
+    runtime: Arc<Runtime>,
+}
+
+impl Answer {
+    pub(super) fn new(stream: SendableRecordBatchStream, runtime: Arc<Runtime>, scope: Arc<Scope>) -> Self {
+        let schema = stream.schema();
+        let (peeked, note_column, header, table_rows) = (None, None, None, None);
+        Self {
+            stream,
+            peeked,
+            has_ended: false,
+            schema,
+            note_column,
+            notes: Vec::new(),
+            header,
+            table_rows,
+            scope,
+            runtime,
+        }
+    }
+
+    pub(super) fn describe(&mut self, request: &Request) {
+        let header = &request.query.header;
+        let described = |field: &Field| match header.columns.iter().find(|column| column.name == *field.name()) {
+            Some(column) => field.clone().with_metadata(column.metadata()),
+            None => field.clone(),
+        };
+        self.note_column = self.schema.index_of(NOTE_COLUMN).ok();
+        let fields = self.schema.fields().iter().filter(|field| field.name() != NOTE_COLUMN);
+        self.schema = Arc::new(Schema::new(fields.map(|field| described(field)).collect_vec()));
+        self.header = Some(header);
+        self.table_rows = header.rows.filter(|_| request.limit.is_none());
+    }
+
+    /// It has no fields for a statement without a result, such as `create view`.
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    /// What a reader should know about the rows that were taken so far.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.notes.iter().unique().cloned().collect_vec();
+        if notes.len() > NAMES_IN_A_NOTE + 1 {
+            let more = notes.drain(NAMES_IN_A_NOTE..).count();
+            notes.push(format!("{more} more notes like these; --kernel narrows the answer"));
+        }
+        notes
+    }
+
+    /// Names the damaged captures that the answer draws on.
+    pub fn warning(&self) -> Option<String> {
+        let partial = self.scope.scanned_captures().filter(|capture| capture.health == Health::Partial);
+        let names = partial.map(|capture| format!("{} ({})", capture.name, capture.id)).collect_vec();
+        let subject = match names.len() {
+            0 => return None,
+            1 => format!("capture {} is", some_of(&names)),
+            _ => format!("captures {} are", some_of(&names)),
+        };
+        Some(format!("{subject} partial, so this answer can lack something; `select * from diagnostics` says what"))
+    }
+
+    pub(super) fn is_empty(&mut self) -> Result<bool> {
+        self.peeked = self.next().transpose()?;
+        Ok(self.peeked.is_none())
+    }
+
+    fn take_batch(&mut self) -> Result<Option<RecordBatch>> {
+        while !self.has_ended {
+            self.has_ended = true;
+            let Some(batch) = self.runtime.block_on(self.stream.next()) else { break };
+            let mut batch = batch.map_err(plain)?;
+            self.has_ended = false;
+            if let Some(column) = self.note_column {
+                self.notes.extend(texts(&batch, column)?);
+                batch.remove_column(column);
+            }
+            if batch.num_rows() > 0 && batch.num_columns() > 0 {
+                return Ok(Some(RecordBatch::try_new(self.schema(), batch.columns().to_vec())?));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Answer {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.peeked.take().map(Ok).or_else(|| self.take_batch().transpose())
+    }
+}
+
+/// DataFusion's messages hold their causes already, so a chain would repeat them.
+pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
+    match error.find_root() {
+        DataFusionError::SQL(cause, _) => anyhow::anyhow!("{cause}"),
+        DataFusionError::Plan(message) => anyhow::anyhow!("{}", message.replace("'datafusion.public.", "'")),
+        _ => anyhow::anyhow!("{}", error.strip_backtrace()),
+    }
+}
+
+/// The values of a column that are not null.
+pub(super) fn texts(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
+    let texts = arrow::compute::cast(batch.column(column), &DataType::Utf8)?;
+    Ok(texts.as_string::<i32>().iter().flatten().map(str::to_owned).collect())
+}
+
+pub(super) fn some_of(names: &[String]) -> String {
+    let shown = names.iter().take(NAMES_IN_A_NOTE).join(", ");
+    match names.len().saturating_sub(NAMES_IN_A_NOTE) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,117 @@
+//! The canned queries and views of `sql/`, and how each becomes one statement that needs only the tables.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use datafusion::common::ScalarValue;
+use itertools::Itertools;
+use regex::{Captures, Regex};
+
+use super::{Filters, Header};
+
+#[derive(Debug)]
+pub struct SqlFile {
+    pub name: &'static str,
+    pub header: Header,
+    body: &'static str,
+}
+
+pub fn queries() -> &'static [SqlFile] {
+    static QUERIES: LazyLock<Vec<SqlFile>> = LazyLock::new(|| load(include!(concat!(env!("OUT_DIR"), "/queries.rs"))));
+    &QUERIES
+}
+
+pub fn views() -> &'static [SqlFile] {
+    static VIEWS: LazyLock<Vec<SqlFile>> = LazyLock::new(|| load(include!(concat!(env!("OUT_DIR"), "/views.rs"))));
+    &VIEWS
+}
+
+fn load(files: &[(&'static str, &'static str)]) -> Vec<SqlFile> {
+    let files = files.iter().map(|(name, text)| SqlFile::parse(name, text));
+    files.try_collect().expect("the files are part of the program, and its tests read them all")
+}
+
+impl SqlFile {
+    fn parse(name: &'static str, text: &'static str) -> Result<Self> {
+        let (header, body) = Header::parse(text).with_context(|| format!("in the header of {name}.sql"))?;
+        Ok(Self { name, header, body })
+    }
+
+    /// The SQL, with the views that it uses written out in front as CTEs.
+    pub(super) fn expanded(&self, filters: &Filters) -> String {
+        let mut used = Vec::new();
+        self.collect_views(&mut used);
+        if used.is_empty() {
+            return self.body.to_owned();
+        }
+        let cte = |view: &&Self| format!("{} as (\n{}\n)", view.name, indented(&view.filtered(filters)));
+        let ctes = used.iter().map(cte).join(",\n");
+        match self.body.strip_prefix("with ") {
+            Some(own_ctes) => format!("with {ctes},\n{own_ctes}"),
+            None => format!("with {ctes}\n{}", self.body),
+        }
+    }
+
+    fn filtered(&self, filters: &Filters) -> String {
+        match filters.condition().filter(|_| self.name == Filters::VIEW) {
+            Some(condition) => {
+                format!("select * from (\n{}\n) as every_kernel\nwhere {condition}", indented(self.body))
+            }
+            None => self.body.to_owned(),
+        }
+    }
+
+    /// Each comes after those that it uses.
+    fn collect_views(&self, used: &mut Vec<&'static Self>) {
+        let words = self.body.split(|letter: char| letter.is_whitespace() || "(),".contains(letter));
+        for (keyword, name) in words.filter(|word| !word.is_empty()).tuple_windows() {
+            if matches!(keyword, "from" | "join")
+                && let Some(view) = views().iter().find(|view| view.name == name)
+                && used.iter().all(|known| known.name != name)
+            {
+                view.collect_views(used);
+                used.push(view);
+            }
+        }
+    }
+}
+
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("    {line}")).join("\n")
+}
+
+/// A canned query, with all that was asked of it.
+#[derive(Debug)]
+pub struct Request {
+    pub query: &'static SqlFile,
+    /// A value for each of its parameters.
+    pub arguments: BTreeMap<String, ScalarValue>,
+    pub filters: Filters,
+    /// 0 asks for all rows.
+    pub limit: Option<u32>,
+}
+
+impl Request {
+    /// It has placeholders for [`Self::values`].
+    pub(super) fn sql(&self) -> String {
+        let limit = self.limit.filter(|&limit| limit > 0).map(|limit| format!("\nlimit {limit}"));
+        self.query.expanded(&self.filters) + &limit.unwrap_or_default()
+    }
+
+    pub(super) fn values(&self) -> BTreeMap<String, ScalarValue> {
+        self.arguments.clone().into_iter().chain(self.filters.values()).collect()
+    }
+
+    /// A script with the same answer, for the user to run and change. Its values are written as literals.
+    pub fn script(&self) -> String {
+        let (sql, values) = (self.sql(), self.values());
+        let placeholder = Regex::new(r"\$(\w+)").expect("the pattern is valid");
+        let sql = placeholder.replace_all(&sql, |found: &Captures| match values.get(&found[1]) {
+            Some(ScalarValue::Utf8(Some(text))) => format!("'{}'", text.replace('\'', "''")),
+            Some(other) => other.to_string(),
+            None => found[0].to_owned(),
+        });
+        format!("-- {}\n{sql};\n", self.query.header.summary())
+    }
+}

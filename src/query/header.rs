@@ -1,0 +1,125 @@
+//! The comment that opens each file in `sql/`. `docs/queries.md` describes its entries.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail};
+
+use crate::model::Enumeration;
+use crate::tables::Unit;
+
+#[derive(Debug, Default)]
+pub struct Header {
+    /// The first paragraph is the summary.
+    pub paragraphs: Vec<String>,
+    /// Options, as typed after the source.
+    pub examples: Vec<String>,
+    pub parameters: Vec<Parameter>,
+    pub columns: Vec<ResultColumn>,
+    /// Goes under the `table` format.
+    pub legend: Option<String>,
+    /// Where the `table` format stops unless a limit is given.
+    pub rows: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub kind: ParameterKind,
+    pub description: String,
+}
+
+#[derive(Debug)]
+pub enum ParameterKind {
+    Flag,
+    /// The first is the default.
+    Choice(Vec<String>),
+}
+
+#[derive(Debug, Default)]
+pub struct ResultColumn {
+    pub name: String,
+    pub description: String,
+    pub unit: Option<Unit>,
+    /// A table shows it once, above the rows, if they all agree.
+    pub is_heading: bool,
+    /// A table leaves it out first when room is short.
+    pub is_detail: bool,
+}
+
+impl Header {
+    /// Also returns the SQL that follows.
+    pub fn parse(text: &str) -> Result<(Self, &str)> {
+        let length = text.split_inclusive('\n').take_while(|line| line.starts_with("--")).map(str::len).sum();
+        let (comment, body) = text.split_at(length);
+        let mut header = Self::default();
+        for entry in entries(comment) {
+            match entry.split_once(": ") {
+                Some(("example", options)) => header.examples.push(options.to_owned()),
+                Some(("param", rest)) => header.parameters.push(Parameter::parse(rest)?),
+                Some(("column", rest)) => header.columns.push(ResultColumn::parse(rest)?),
+                Some(("legend", legend)) => header.legend = Some(legend.to_owned()),
+                Some(("rows", rows)) => header.rows = Some(rows.parse().context("`rows` takes a number")?),
+                _ => header.paragraphs.push(entry),
+            }
+        }
+        Ok((header, body.trim()))
+    }
+
+    pub fn summary(&self) -> &str {
+        self.paragraphs.first().map_or("", String::as_str)
+    }
+}
+
+/// An entry starts at a key or after an empty line, and other lines continue it.
+fn entries(comment: &str) -> Vec<String> {
+    const KEYS: [&str; 5] = ["example: ", "param: ", "column: ", "legend: ", "rows: "];
+    let mut entries = vec![Vec::new()];
+    for line in comment.lines().map(|line| line.trim_start_matches('-').trim()) {
+        match entries.last_mut() {
+            Some(entry) if !line.is_empty() && !KEYS.iter().any(|key| line.starts_with(key)) => entry.push(line),
+            _ => entries.push(vec![line]),
+        }
+    }
+    entries.iter().map(|lines| lines.join(" ").trim().to_owned()).filter(|entry| !entry.is_empty()).collect()
+}
+
+/// The parts of `name (attributes) description`.
+fn declaration(text: &str) -> Result<(String, &str, String)> {
+    let (name, rest) = text.split_once(' ').with_context(|| format!("`{text}` has no description"))?;
+    let (attributes, description) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or(("", rest));
+    Ok((name.to_owned(), attributes, description.trim().to_owned()))
+}
+
+impl Parameter {
+    fn parse(text: &str) -> Result<Self> {
+        let (name, kind, description) = declaration(text)?;
+        let kind = match kind {
+            "flag" => ParameterKind::Flag,
+            choices if choices.contains('|') => ParameterKind::Choice(choices.split('|').map(Into::into).collect()),
+            _ => bail!("the parameter `{name}` needs `(flag)` or `(one|other)`"),
+        };
+        Ok(Self { name, kind, description })
+    }
+}
+
+impl ResultColumn {
+    fn parse(text: &str) -> Result<Self> {
+        let (name, attributes, description) = declaration(text)?;
+        let mut column = Self { name, description, ..Self::default() };
+        for attribute in attributes.split_terminator(',').map(str::trim) {
+            match attribute {
+                "heading" => column.is_heading = true,
+                "detail" => column.is_detail = true,
+                unit => column.unit = Some(Unit::from_name(unit).with_context(|| format!("`{unit}` is no unit"))?),
+            }
+        }
+        Ok(column)
+    }
+
+    /// As in the fields of the dataset's tables.
+    pub(super) fn metadata(&self) -> HashMap<String, String> {
+        let mut metadata = HashMap::from([("description".to_owned(), self.description.clone())]);
+        metadata.extend(self.unit.map(|unit| ("unit".to_owned(), unit.to_string())));
+        metadata
+    }
+}

@@ -1,0 +1,72 @@
+//! A canned query as a command with options, for the command line and the shell alike.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use datafusion::common::ScalarValue;
+use itertools::Itertools;
+
+use super::output::OutputArgs;
+use super::{Filters, Parameter, ParameterKind, Request, SqlFile};
+
+#[derive(Args)]
+struct Common {
+    #[command(flatten)]
+    filters: Filters,
+
+    /// At most this many rows; 0 gives all, also in a table
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+
+    /// Print the SQL, to run or change, in place of the answer
+    #[arg(long)]
+    show_sql: bool,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub struct Invocation {
+    pub request: Request,
+    pub show_sql: bool,
+    pub output: OutputArgs,
+}
+
+impl Invocation {
+    /// `prefix` is what a user types before the options.
+    pub fn command(query: &SqlFile, prefix: &str) -> Command {
+        let header = &query.header;
+        let examples = header.examples.iter().map(|options| format!("\n  {prefix} {options}")).join("");
+        let examples = format!("Examples:\n  {prefix}{examples}");
+        let width = header.columns.iter().map(|column| column.name.len()).max().unwrap_or_default();
+        let columns = header.columns.iter().map(|column| format!("  {:width$}  {}\n", column.name, column.description));
+        Common::augment_args(Command::new(query.name).args(header.parameters.iter().map(option)))
+            .about(header.summary().trim_end_matches('.').to_owned())
+            .long_about(header.paragraphs.join("\n\n"))
+            .after_long_help(format!("Columns:\n{}\n{examples}", columns.format("")))
+            .after_help(examples)
+    }
+
+    /// The matches are those of [`Self::command`].
+    pub fn new(query: &'static SqlFile, matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let Common { filters, limit, show_sql, output } = Common::from_arg_matches(matches)?;
+        let value = |parameter: &Parameter| match parameter.kind {
+            ParameterKind::Flag => ScalarValue::from(matches.get_flag(&parameter.name)),
+            ParameterKind::Choice(_) => ScalarValue::Utf8(matches.get_one(&parameter.name).cloned()),
+        };
+        let arguments = query.header.parameters.iter().map(|each| (each.name.clone(), value(each))).collect();
+        let request = Request { query, arguments, filters, limit };
+        Ok(Self { request, show_sql, output })
+    }
+}
+
+fn option(parameter: &Parameter) -> Arg {
+    let help = parameter.description.trim_end_matches('.').to_owned();
+    let option = Arg::new(&parameter.name).long(parameter.name.replace('_', "-")).help(help);
+    match &parameter.kind {
+        ParameterKind::Flag => option.action(ArgAction::SetTrue),
+        ParameterKind::Choice(choices) => option
+            .value_name(parameter.name.to_uppercase())
+            .value_parser(PossibleValuesParser::new(choices))
+            .default_values(choices.first()),
+    }
+}

@@ -1,0 +1,176 @@
+//! The `table` format, for people. It alone fits a width, and says what that cost.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use anyhow::Result;
+use arrow::datatypes::Field;
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::cells::{self, Row, Style};
+use super::destination::Destination;
+use super::layout::{self, Demand, GAP};
+use super::{say, text};
+use crate::query::{Answer, Header};
+
+/// Rows are laid out this many at a time, or more. If later ones need other widths, the column names are repeated.
+const PAGE_ROWS: usize = 1000;
+
+const NULL: &str = "-";
+
+pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
+    let columns = answer.schema().fields().iter().map(|field| Column::new(field, answer.header)).collect_vec();
+    let styles = columns.iter().map(|column| column.style).collect_vec();
+    let room = out.width().unwrap_or(usize::MAX);
+    let mut table = Table { columns, room, widths: None, shortened: BTreeSet::new(), left_out: BTreeSet::new() };
+    let (limit, header) = (answer.table_rows.unwrap_or(usize::MAX), answer.header);
+    let mut page = Vec::new();
+    let mut total = 0;
+    for batch in answer {
+        let batch = batch?;
+        let wanted = batch.num_rows().min(limit.saturating_sub(total));
+        total += batch.num_rows();
+        page.extend(cells::styled_rows(&batch.slice(0, wanted), &styles)?);
+        if page.len() >= PAGE_ROWS {
+            table.write_page(&std::mem::take(&mut page), out)?;
+        }
+    }
+    if table.widths.is_none() && header.is_some() && total > 0 {
+        table.write_headings(&mut page, out)?;
+    }
+    table.write_page(&page, out)?;
+    out.flush()?;
+    if let Some(legend) = header.and_then(|header| header.legend.as_ref()).filter(|_| total > 0) {
+        say("note", legend);
+    }
+    if total > limit {
+        say("note", &format!("these are {limit} of {} rows; --limit 0 shows all", text::grouped(&total.to_string())));
+    }
+    table.losses().filter(|_| total > 0 || header.is_none()).inspect(|losses| say("note", losses));
+    Ok(())
+}
+
+struct Column {
+    name: String,
+    style: Style,
+    is_heading: bool,
+    demand: Demand,
+}
+
+impl Column {
+    fn new(field: &Field, header: Option<&Header>) -> Self {
+        let declared = header.and_then(|header| header.columns.iter().find(|column| column.name == *field.name()));
+        let name = text::printable(field.name()).into_owned();
+        let style = Style::of(field);
+        let demand = Demand {
+            width: 0,
+            name_width: name.width(),
+            can_shrink: matches!(style, Style::Text | Style::Prose),
+            is_detail: declared.is_some_and(|column| column.is_detail),
+        };
+        Self { name, style, is_heading: declared.is_some_and(|column| column.is_heading), demand }
+    }
+
+    /// The lines of a cell at their full width.
+    fn lines(&self, cell: Option<&str>) -> Vec<String> {
+        match cell {
+            None => vec![NULL.to_owned()],
+            Some(prose) if self.style == Style::Prose => prose.lines().map(|it| text::printable(it).into()).collect(),
+            Some(other) => vec![text::printable(&other.replace('\t', " ")).into()],
+        }
+    }
+}
+
+struct Table {
+    columns: Vec<Column>,
+    room: usize,
+    /// As the column names were last written.
+    widths: Option<Vec<Option<usize>>>,
+    shortened: BTreeSet<String>,
+    left_out: BTreeSet<String>,
+}
+
+impl Table {
+    /// Takes out of a whole canned answer the columns that say the same in every row: headings, and nulls.
+    fn write_headings(&mut self, rows: &mut [Row], out: &mut Destination) -> Result<()> {
+        let mut headings = Vec::new();
+        for index in (0..self.columns.len()).rev() {
+            let Ok(value) = rows.iter().map(|row| row[index].clone()).all_equal_value() else { continue };
+            if (value.is_none() || self.columns[index].is_heading) && self.columns.len() > 1 {
+                let column = self.columns.remove(index);
+                rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                headings.extend(value.map(|value| (column.name, text::printable(&value).into_owned())));
+            }
+        }
+        let name_width = headings.iter().map(|(name, _)| name.width()).max().unwrap_or_default();
+        for (name, value) in headings.iter().rev() {
+            let value = self.shorten(name, value, self.room.saturating_sub(name_width + GAP));
+            writeln!(out, "{name:name_width$}{:GAP$}{value}", "")?;
+        }
+        Ok(out.write_text(if headings.is_empty() { "" } else { "\n" })?)
+    }
+
+    fn write_page(&mut self, rows: &[Row], out: &mut Destination) -> Result<()> {
+        let lines = |row: &Row| self.columns.iter().zip(row).map(|(it, cell)| it.lines(cell.as_deref())).collect_vec();
+        let rows = rows.iter().map(lines).collect_vec();
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let widths = rows.iter().flat_map(|row| &row[index]).map(|line| line.width());
+            column.demand.width = widths.fold(column.demand.width, usize::max);
+        }
+        let widths = layout::fit(&self.columns.iter().map(|column| column.demand).collect_vec(), self.room);
+        if self.widths.as_ref() != Some(&widths) {
+            let is_first = self.widths.replace(widths.clone()).is_none();
+            out.write_text(if is_first { "" } else { "\n" })?;
+            self.write_row(self.columns.iter().map(|column| vec![column.name.clone()]).collect(), &widths, out)?;
+            writeln!(out, "{}", widths.iter().flatten().map(|&width| "─".repeat(width)).join(&" ".repeat(GAP)))?;
+            let left_out = self.columns.iter().zip(&widths).filter(|(_, width)| width.is_none());
+            self.left_out.extend(left_out.map(|(column, _)| column.name.clone()));
+        }
+        rows.into_iter().try_for_each(|row| self.write_row(row, &widths, out))
+    }
+
+    fn write_row(&mut self, row: Vec<Vec<String>>, widths: &[Option<usize>], out: &mut Destination) -> Result<()> {
+        let shown = row.into_iter().zip(widths).enumerate().filter_map(|(index, (lines, &width))| {
+            Some((self.fitted(index, lines, width?), width?, self.columns[index].style.is_right_aligned()))
+        });
+        let shown = shown.collect_vec();
+        for number in 0..shown.iter().map(|(lines, ..)| lines.len()).fold(1, usize::max) {
+            let mut line = String::new();
+            for (lines, width, is_right_aligned) in &shown {
+                let cell = lines.get(number).map_or("", String::as_str);
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
+                line.extend(if *is_right_aligned { [padding.as_str(), cell] } else { [cell, padding.as_str()] });
+                line.extend([' '; GAP]);
+            }
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+
+    fn fitted(&mut self, index: usize, lines: Vec<String>, width: usize) -> Vec<String> {
+        let Column { name, style, .. } = &self.columns[index];
+        if lines.iter().all(|line| line.width() <= width) {
+            lines
+        } else if *style == Style::Prose {
+            lines.iter().flat_map(|line| text::wrapped(line, width)).map(str::to_owned).collect()
+        } else {
+            let name = name.clone();
+            lines.iter().map(|line| self.shorten(&name, line, width)).collect()
+        }
+    }
+
+    fn shorten(&mut self, name: &str, value: &str, width: usize) -> String {
+        if value.width() > width {
+            self.shortened.insert(name.to_owned());
+        }
+        text::shortened(value, width).into_owned()
+    }
+
+    fn losses(&self) -> Option<String> {
+        let losses = [("shortened", &self.shortened), ("left out", &self.left_out)];
+        let losses = losses.iter().filter(|(_, names)| !names.is_empty());
+        let losses = losses.map(|(how, names)| format!("{how} {}", names.iter().join(", "))).join("; ");
+        (!losses.is_empty()).then(|| format!("{losses}; --format csv has it all"))
+    }
+}

@@ -1,0 +1,115 @@
+//! Runs SQL on a dataset, behind a blocking interface that streams batches.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::datasource::ViewTable;
+use datafusion::error::DataFusionError;
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use itertools::Itertools;
+use object_store::local::LocalFileSystem;
+use tokio::runtime::Runtime;
+
+use super::answer::{plain, some_of, texts};
+use super::provider::{DatasetTable, STORE, Scope};
+use super::{Answer, Filters, Request, views};
+use crate::dataset::Dataset;
+use crate::tables;
+
+pub struct Session {
+    context: SessionContext,
+    runtime: Arc<Runtime>,
+    dataset: Dataset,
+}
+
+impl Session {
+    pub fn new(dataset: Dataset) -> Result<Self> {
+        let context = SessionContext::new_with_config(SessionConfig::new().with_information_schema(true));
+        let store = LocalFileSystem::new_with_prefix(dataset.path())?;
+        context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), Arc::new(store));
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build()?;
+        Ok(Self { context, runtime: Arc::new(runtime), dataset })
+    }
+
+    /// Runs one statement on the captures that are committed now.
+    pub fn sql(&mut self, sql: &str) -> Result<Answer> {
+        self.start(sql, BTreeMap::new(), &Filters::default())
+    }
+
+    pub fn canned(&mut self, request: &Request) -> Result<Answer> {
+        let mut answer = self.start(&request.sql(), request.values(), &request.filters)?;
+        answer.describe(request);
+        if answer.is_empty()? {
+            answer.notes.push(self.why_empty(&request.filters, &answer.scope)?);
+        }
+        Ok(answer)
+    }
+
+    fn why_empty(&mut self, filters: &Filters, scope: &Scope) -> Result<String> {
+        if self.dataset.snapshot()?.captures().len() == 0 {
+            return Ok("the dataset has no captures".to_owned());
+        }
+        if scope.capture_count() == 0 {
+            let filters = Filters { kernel: None, ..filters.clone() };
+            return Ok(format!("no capture matches {filters}; `summary` lists the captures"));
+        }
+        if let Some(condition) = filters.condition().filter(|_| filters.kernel.is_some()) {
+            let matching = format!("select kernel from {} where {condition}", Filters::VIEW);
+            if self.start(&matching, filters.values().into_iter().collect(), filters)?.is_empty()? {
+                let mut names = Vec::new();
+                for batch in self.start("select distinct name from kernels order by name", BTreeMap::new(), filters)? {
+                    names.extend(texts(&batch?, 0)?);
+                }
+                let known =
+                    if names.is_empty() { "none has a name".into() } else { format!("the kernels are {}", some_of(&names)) };
+                return Ok(format!("no kernel matches {filters}; {known}"));
+            }
+        }
+        Ok("nothing was recorded that answers this; `summary` and the table `diagnostics` say what was".to_owned())
+    }
+
+    fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {
+        let root = self.dataset.path().to_owned();
+        let scope = Arc::new(Scope::new(root, self.dataset.snapshot()?, |capture| filters.admits(capture)));
+        self.context.state_ref().write().config_mut().set_extension(scope.clone());
+        let stream = self.runtime.block_on(async {
+            let mut plan = self.plan(sql).await.map_err(plain)?;
+            if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
+                bail!("SQL only reads here; to save a result, give -o FILE");
+            }
+            if !values.is_empty() {
+                plan = plan.with_param_values(values.into_iter().collect_vec()).map_err(plain)?;
+            }
+            let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
+            frame.execute_stream().await.map_err(plain)
+        })?;
+        Ok(Answer::new(stream, self.runtime.clone(), scope))
+    }
+
+    /// Tables and views join the catalog when a statement first names them.
+    async fn plan(&self, sql: &str) -> Result<LogicalPlan, DataFusionError> {
+        let state = self.context.state();
+        let statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect)?;
+        let references = state.resolve_table_references(&statement)?;
+        let lists_all = references.iter().any(|reference| reference.schema() == Some("information_schema"));
+        let is_due = |name: &str| {
+            (lists_all || references.iter().any(|reference| reference.table() == name))
+                && !self.context.table_exist(name).unwrap_or(false)
+        };
+        for table in tables::ALL.iter().filter(|table| is_due(table.name)) {
+            self.context.register_table(table.name, Arc::new(DatasetTable::new(table)))?;
+        }
+        for view in views().iter().filter(|view| is_due(view.name)) {
+            let sql = view.expanded(&Filters::default());
+            let plan = Box::pin(self.plan(&sql)).await?;
+            let plan = state.analyzer().execute_and_check(plan, state.config_options(), |_, _| {})?;
+            self.context.register_table(view.name, Arc::new(ViewTable::new(plan, Some(sql))))?;
+        }
+        state.statement_to_plan(statement).await
+    }
+}
