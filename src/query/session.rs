@@ -65,8 +65,11 @@ impl Session {
                 for batch in self.start("select distinct name from kernels order by name", BTreeMap::new(), filters)? {
                     names.extend(texts(&batch?, 0)?);
                 }
-                let known =
-                    if names.is_empty() { "none has a name".into() } else { format!("the kernels are {}", some_of(&names)) };
+                let known = if names.is_empty() {
+                    "none has a name".into()
+                } else {
+                    format!("the kernels are {}", some_of(&names))
+                };
                 return Ok(format!("no kernel matches {filters}; {known}"));
             }
         }

@@ -1,5 +1,8 @@
 //! All integration tests, in one binary because each binary has to link DataFusion.
 
+mod cli;
 mod code_object;
 mod dataset;
+mod query;
+mod shell;
 mod support;

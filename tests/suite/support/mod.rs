@@ -6,7 +6,7 @@ pub mod kernels;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use binary::{Outcome, Wavelake, wavelake};
+pub use binary::{Wavelake, wavelake};
 
 /// The folder of real captures. Without it a test skips, except in CI.
 pub fn real_captures() -> Option<PathBuf> {

@@ -1,0 +1,8 @@
+//! Questions about datasets of a few literal rows, through the real binary.
+
+mod answers;
+mod files;
+mod filters;
+pub mod fixture;
+mod formats;
+mod statements;
