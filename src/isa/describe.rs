@@ -81,14 +81,19 @@ const ACCESSES: &[(Class, &[&str])] = &[
     (Class::Other, &["permute", "swizzle", "_gws_", "_nop", "_bvh"]),
 ];
 
-/// Text that is no instruction, such as data.
-pub(super) const UNKNOWN: Operation = rule(Class::Other, Unit::Unknown, &[]).reporting(Reporting::Silent).operation;
+/// An instruction of which only the unit is known, or with [`Unit::Unknown`] something that is none, such as data.
+pub(super) fn unnamed(unit: Unit) -> Operation {
+    let reporting = if matches!(unit, Unit::Unknown | Unit::Export) { Reporting::Silent } else { Reporting::Usual };
+    Operation { reporting, ..Operation::plain(Class::Other, unit) }
+}
 
 /// What the instruction that LLVM prints as `text` does.
 pub fn describe(generation: Generation, text: &str) -> Operation {
     let text = text.trim();
     let (mnemonic, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let Some(rule) = RULES.iter().find(|rule| starts_with_any(mnemonic, rule.prefixes)) else { return UNKNOWN };
+    let Some(rule) = RULES.iter().find(|rule| starts_with_any(mnemonic, rule.prefixes)) else {
+        return unnamed(Unit::Unknown);
+    };
     let mut operation = rule.operation;
     if operation.class == Class::Load {
         operation.class = access(mnemonic, operation.unit);

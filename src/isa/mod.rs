@@ -1,39 +1,33 @@
 //! The size, text and behaviour of AMDGPU instructions, from their bytes.
+//!
+//! An instruction's first word picks an `encoding`, whose opcode field picks a row of the `tables`. The row lists
+//! `operand`s, which `print` writes as LLVM 22 does. `describe` then classes the text.
 
 mod counters;
 mod describe;
+mod encoding;
+mod operand;
+mod print;
+mod tables;
+mod target;
 
 pub use describe::describe;
+pub use target::Target;
 
-use crate::model::{Class, Generation, Instruction, Operation, Unit, Vaddr};
+use crate::model::{Instruction, Unit, Vaddr};
+use encoding::Words;
+use print::{Output, Printer};
 
-/// A chip whose code we can disassemble.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target(&'static str);
-
-impl Target {
-    pub fn from_name(name: &str) -> Option<Self> {
-        ["gfx908", "gfx90a", "gfx942", "gfx950"].into_iter().find(|&known| known == name).map(Self)
-    }
-
-    pub fn name(self) -> &'static str {
-        self.0
-    }
-
-    pub fn generation(self) -> Generation {
-        Generation::Gfx9
-    }
-}
-
-/// The instructions in `bytes`, the first of which lies at `vaddr`.
+/// The instructions in `bytes`, the first of which lies at `vaddr`. Together they cover every byte.
 pub fn disassemble(target: Target, mut bytes: &[u8], mut vaddr: Vaddr) -> impl Iterator<Item = Instruction> {
+    let mut buffer = Vec::new();
     std::iter::from_fn(move || {
-        let mut text = Vec::new();
-        let size = write_instruction(target, bytes, &mut text)?;
-        let unit = shape(bytes).1;
-        let text = String::from_utf8_lossy(&text).into_owned();
-        let instruction = Instruction { vaddr, size, operation: Operation::plain(Class::Other, unit), text };
-        bytes = &bytes[usize::from(size)..];
+        buffer.clear();
+        let Written { size, data_for } = write(target, bytes, &mut buffer)?;
+        let text = String::from_utf8_lossy(&buffer).into_owned();
+        let operation = data_for.map_or_else(|| describe(target.generation(), &text), describe::unnamed);
+        let instruction = Instruction { vaddr, size, operation, text };
+        bytes = bytes.get(usize::from(size)..)?;
         vaddr = vaddr.wrapping_add(size.into());
         Some(instruction)
     })
@@ -41,27 +35,48 @@ pub fn disassemble(target: Target, mut bytes: &[u8], mut vaddr: Vaddr) -> impl I
 
 /// Appends the ASCII text of the first instruction in `bytes` to `out`, and returns its size, which is at least 1 and
 /// at most `bytes.len()`. Returns `None` if `bytes` is empty. Allocates only to grow `out`.
-pub fn write_instruction(_target: Target, bytes: &[u8], out: &mut Vec<u8>) -> Option<u8> {
-    out.extend_from_slice(b".long");
-    (!bytes.is_empty()).then(|| shape(bytes).0.min(bytes.len()) as u8)
+pub fn write_instruction(target: Target, bytes: &[u8], out: &mut Vec<u8>) -> Option<u8> {
+    write(target, bytes, out).map(|written| written.size)
 }
 
-fn shape(bytes: &[u8]) -> (usize, Unit) {
-    let word = bytes.first_chunk().map_or(0, |&word| u32::from_le_bytes(word));
-    let size = |long: bool| if long { 8 } else { 4 };
-    let (first, second) = (word & 255 == 255, word >> 8 & 255 == 255);
-    match word >> 23 {
-        0..0x100 => {
-            (size(matches!(word & 511, 249 | 250 | 255) || matches!(word >> 25, 23 | 24 | 36 | 37)), Unit::Vector)
-        }
-        0x17f => (4, Unit::Sequencer),
-        0x17d => (size(first), Unit::Scalar),
-        0x160..0x17d => (size(word >> 23 == 0x174), Unit::Scalar),
-        0x100..0x180 => (size(first || second), Unit::Scalar),
-        0x180..0x188 => (8, Unit::ScalarMemory),
-        0x1a0..0x1a8 => (if word >> 16 == 0xd3ac { 16 } else { 8 }, Unit::Vector),
-        0x1b0..0x1b8 => (8, Unit::Lds),
-        0x1b8..0x1e8 => (8, Unit::VectorMemory),
-        _ => (4, Unit::Unknown),
+struct Written {
+    size: u8,
+    /// If it was written as data, the unit that its encoding belongs to.
+    data_for: Option<Unit>,
+}
+
+fn write(target: Target, bytes: &[u8], out: &mut Vec<u8>) -> Option<Written> {
+    let mut out = Output(out);
+    if bytes.len() < 4 {
+        let data = bytes.iter().map(|&byte| u32::from(byte));
+        return (!bytes.is_empty()).then(|| write_data(&mut out, ".byte ", 1, data, Unit::Unknown));
     }
+    let words = Words::read(bytes);
+    let data = |out: &mut Output, size: u8, unit| {
+        Some(write_data(out, ".long ", 4, (0..size / 4).map(|index| words.word(index)), unit))
+    };
+    let Some(encoding) = target.family.encodings.iter().find(|encoding| encoding.matches(&words)) else {
+        return data(&mut out, 4, Unit::Unknown);
+    };
+    let opcode = encoding.opcode(&words, target.chip);
+    let size = encoding.size_of(&words, opcode);
+    if usize::from(size) > bytes.len() {
+        return data(&mut out, 4, Unit::Unknown);
+    }
+    let start = out.len();
+    let mut printer = Printer { out, words: &words, family: target.family, literal: words.word(encoding.size / 4) };
+    if opcode.and_then(|opcode| printer.instruction(opcode)).is_some() {
+        return Some(Written { size, data_for: None });
+    }
+    printer.out.truncate(start);
+    data(&mut printer.out, size, encoding.unit)
+}
+
+fn write_data(out: &mut Output, directive: &str, width: u8, values: impl Iterator<Item = u32>, unit: Unit) -> Written {
+    let mut size = 0;
+    for value in values {
+        out.text(if size == 0 { directive } else { ", " }).padded_hex(value, 2 * u32::from(width));
+        size += width;
+    }
+    Written { size, data_for: Some(unit) }
 }

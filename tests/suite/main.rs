@@ -3,6 +3,7 @@
 mod cli;
 mod code_object;
 mod dataset;
+mod isa;
 mod query;
 mod shell;
 mod support;

@@ -1,0 +1,141 @@
+//! How the bits of an instruction are laid out, and how they lead to a row of the opcode tables.
+
+use super::operand::Operand;
+use crate::model::Unit;
+
+/// The source code that stands for the word after the instruction.
+pub const LITERAL: u32 = 255;
+
+/// The words of an instruction and some that follow it. Past the end of the code they are zero.
+pub struct Words([u32; Self::COUNT]);
+
+impl Words {
+    const COUNT: usize = 8;
+
+    pub fn read(bytes: &[u8]) -> Self {
+        let mut words = [0; Self::COUNT];
+        for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
+            *word = u32::from_le_bytes(*bytes);
+        }
+        Self(words)
+    }
+
+    pub fn word(&self, index: u8) -> u32 {
+        self.0[usize::from(index) % Self::COUNT]
+    }
+
+    pub fn bit(&self, bit: u8) -> bool {
+        self.word(bit / 32) >> (bit % 32) & 1 != 0
+    }
+
+    pub fn get(&self, field: Field) -> u32 {
+        let (mut value, mut filled) = (0, 0);
+        for run in field.0.iter().take_while(|run| run.width != 0) {
+            value |= (self.word(run.low / 32) >> (run.low % 32) & ((1 << run.width) - 1)) << filled;
+            filled += run.width;
+        }
+        value
+    }
+}
+
+/// Up to three runs of bits, the least significant first.
+#[derive(Clone, Copy)]
+pub struct Field([Run; 3]);
+
+/// Lies within one word.
+#[derive(Clone, Copy)]
+struct Run {
+    low: u8,
+    width: u8,
+}
+
+impl Field {
+    /// Reads as zero.
+    pub const NONE: Self = Self([Run { low: 0, width: 0 }; 3]);
+
+    pub const fn new(low: u8, width: u8) -> Self {
+        Self::NONE.then(low, width)
+    }
+
+    /// Adds more significant bits.
+    pub const fn then(mut self, low: u8, width: u8) -> Self {
+        assert!(low % 32 + width <= 32 && self.width() + width < 32);
+        let mut free = 0;
+        while self.0[free].width != 0 {
+            free += 1;
+        }
+        self.0[free] = Run { low, width };
+        self
+    }
+
+    pub const fn width(self) -> u8 {
+        self.0[0].width + self.0[1].width + self.0[2].width
+    }
+}
+
+/// A set of the chips of one family, with a bit for each.
+pub type Chips = u16;
+
+pub struct Encoding {
+    /// The bits of the first word that tell the encoding, and what they hold.
+    pub mask: u32,
+    pub value: u32,
+    /// A further condition, past the first word.
+    pub also: Option<(Field, u32)>,
+    /// In bytes, without a literal.
+    pub size: u8,
+    pub unit: Unit,
+    /// The sources that can call for a literal.
+    pub literals: &'static [Field],
+    pub opcode: Field,
+    /// By number.
+    pub opcodes: &'static [Opcode],
+}
+
+impl Encoding {
+    pub fn matches(&self, words: &Words) -> bool {
+        words.word(0) & self.mask == self.value && self.also.is_none_or(|(field, value)| words.get(field) == value)
+    }
+
+    pub fn opcode(&self, words: &Words, chip: Chips) -> Option<&'static Opcode> {
+        let number = words.get(self.opcode);
+        let rows = self.opcodes.get(self.opcodes.partition_point(|row| row.number < number)..)?;
+        rows.iter().take_while(|row| row.number == number).find(|row| row.chips & chip != 0)
+    }
+
+    pub fn size_of(&self, words: &Words, opcode: Option<&Opcode>) -> u8 {
+        let has_literal = opcode.is_some_and(|opcode| opcode.has_literal)
+            || self.literals.iter().any(|&source| words.get(source) == LITERAL);
+        self.size + 4 * u8::from(has_literal)
+    }
+}
+
+pub struct Opcode {
+    number: u32,
+    chips: Chips,
+    /// Whatever its sources are.
+    has_literal: bool,
+    pub mnemonic: &'static str,
+    /// Printed with commas between them.
+    pub operands: &'static [Operand],
+    /// Printed after the operands, with spaces between them.
+    pub modifiers: &'static [Operand],
+}
+
+pub const fn op(
+    number: u32,
+    chips: Chips,
+    mnemonic: &'static str,
+    operands: &'static [Operand],
+    modifiers: &'static [Operand],
+) -> Opcode {
+    Opcode { number, chips, has_literal: has_literal(operands), mnemonic, operands, modifiers }
+}
+
+const fn has_literal(operands: &[Operand]) -> bool {
+    match operands {
+        [] => false,
+        [Operand::Literal(_), ..] => true,
+        [_, rest @ ..] => has_literal(rest),
+    }
+}

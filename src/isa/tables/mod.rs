@@ -1,0 +1,8 @@
+//! The opcodes of each family of chips, which `xtask/opcodes/generate.py` derives from LLVM.
+
+#[rustfmt::skip]
+pub mod gfx9;
+
+use super::encoding::{Chips, Encoding, Field, Opcode, op};
+use super::operand::{Constants::*, Operand, Operand::*, Style::*, source, vector};
+use crate::model::Unit;

@@ -1,0 +1,133 @@
+"""The vocabulary in which a family's encodings are declared: where things may lie, not what each opcode uses."""
+
+from dataclasses import dataclass, field
+
+from rust import Item
+
+
+@dataclass(frozen=True)
+class Field:
+    """Runs of bits as (lowest bit, width), least significant run first."""
+
+    name: str
+    runs: tuple[tuple[int, int], ...]
+
+    @property
+    def width(self) -> int:
+        return sum(width for _, width in self.runs)
+
+    def put(self, bits: int, value: int) -> int:
+        for low, width in self.runs:
+            mask = (1 << width) - 1
+            bits = bits & ~(mask << low) | (value & mask) << low
+            value >>= width
+        return bits
+
+    def get(self, bits: int) -> int:
+        value = 0
+        for low, width in reversed(self.runs):
+            value = value << width | bits >> low & (1 << width) - 1
+        return value
+
+    def item(self) -> Item:
+        calls = ".then".join(f"({low}, {width})" for low, width in self.runs)
+        return Item(f"{self.name}_bits", f"Field::new{calls}", type="Field")
+
+
+def bits(name: str, low: int, width: int = 1) -> Field:
+    return Field(name, ((low, width),))
+
+
+@dataclass(frozen=True)
+class Register:
+    """An operand that names registers or a constant."""
+
+    field: Field
+    switches: tuple[int, ...] = ()  # Bits that may negate it, extend it, take its magnitude or pick an accumulator.
+    scalar: int | None = None  # The bit that makes a VGPR field a scalar source.
+
+
+@dataclass(frozen=True)
+class Number:
+    """An operand or, with a prefix, a modifier that prints its field as a number."""
+
+    field: Field
+    prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Named:
+    """A modifier whose text for each value is taken from LLVM. `pattern` tells it from the other modifiers."""
+
+    field: Field
+    pattern: str
+    values: range | None = None  # LLVM crashes on some reserved values.
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A modifier like op_sel:[0,1,0], and the bits that may feed it."""
+
+    name: str
+    candidates: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Given:
+    """Syntax that is declared. An opcode has it if LLVM prints `pattern` when `field` holds `value`."""
+
+    field: Field
+    value: int
+    pattern: str
+    item: Item
+
+
+@dataclass(frozen=True)
+class Symbolic:
+    """An operand of the Rust kind `kind`, whose names are what group 1 of `pattern` finds for each of `values`."""
+
+    field: Field
+    kind: str
+    pattern: str
+    values: range
+
+
+@dataclass(frozen=True)
+class Selector:
+    """A field that changes the form of other operands. The first value stands for all that are not listed."""
+
+    field: Field
+    values: tuple[int, ...] = (0, 1)
+    only: str = ""  # A pattern for "chip mnemonic".
+
+
+OperandSlot = Register | Number | Given | Symbolic
+ModifierSlot = Named | Number | Lanes | Given
+
+
+@dataclass
+class Encoding:
+    name: str
+    unit: str
+    size: int
+    mask: int  # Of the first word.
+    value: int
+    opcode: Field
+    operands: list[OperandSlot]
+    modifiers: list[ModifierSlot] = field(default_factory=list)
+    selectors: list[Selector] = field(default_factory=list)
+    literals: list[Field] = field(default_factory=list)  # Sources that can call for a literal.
+    required: list[int] = field(default_factory=list)  # Bits without which some opcodes do not decode.
+    also: tuple[Field, int] | None = None  # A further condition, past the first word.
+
+    def matches(self, instruction: int) -> bool:
+        return instruction & self.mask == self.value and (
+            not self.also or self.also[0].get(instruction) == self.also[1]
+        )
+
+
+@dataclass
+class Family:
+    name: str
+    chips: list[str]
+    encodings: list[Encoding]  # The first that matches decides.
