@@ -145,7 +145,12 @@ def matrix_modifiers(start: int) -> list[ModifierSlot]:
 
 def scaled_matrix(shape: str, opcode: int) -> Encoding:
     """Two instructions that LLVM prints as one: the loading of the scales, and the product."""
-    operands = [register("vdst", 64, 8, 79), *long_sources(64), register("scale0", 32, 9), register("scale1", 41, 9)]
+    operands: list[OperandSlot] = [
+        register("vdst", 64, 8, 79),
+        *long_sources(64),
+        register("scale0", 32, 9),
+        register("scale1", 41, 9),
+    ]
     modifiers = [Lanes("op_sel", (11, 12)), Lanes("op_sel_hi", (59, 60)), *matrix_modifiers(64)]
     encoding = Encoding(
         f"mfma_scale_{shape}", "Vector", 16, 0xFFFF0000, 0xD3AC0000, bits("op", 75), operands, modifiers
@@ -176,7 +181,7 @@ def long_vector_encodings() -> list[Encoding]:
     )
     vop3p.selectors = matrix_formats(0)
     vop3p.required = [1 << 14 | 3 << 59]
-    operands = [
+    operands: list[OperandSlot] = [
         attribute(bits("attribute", 32, 6), bits("channel", 38, 2)),
         parameter(41),
         register("vdst", 0, 8),
@@ -190,7 +195,7 @@ def long_vector_encodings() -> list[Encoding]:
         flag("clamp", 15),
         Named(bits("omod", 59, 2), r"(mul|div):\d"),
     ]
-    interpolation = [
+    interpolation: list[OperandSlot] = [
         attribute(bits("attribute", 10, 6), bits("channel", 8, 2)),
         parameter(0),
         register("vdst", 18, 8),

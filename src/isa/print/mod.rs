@@ -79,7 +79,7 @@ impl Printer<'_> {
             Style::SignedHex if signed < 0 => self.out.text("-").hex(signed.unsigned_abs()),
             Style::HexAbove(limit) if value <= limit => self.out.decimal(value),
             Style::Hex | Style::SignedHex | Style::HexAbove(_) => self.out.hex(value),
-            Style::Inline => return self.inline_or_hex(value, signed),
+            Style::Inline => self.inline_or_hex(value, signed),
         };
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Printer;
+use super::{Output, Printer};
 use crate::isa::encoding::LITERAL;
 use crate::isa::operand::{Constants, Registers, Switch};
 
@@ -36,7 +36,7 @@ const FLOATS: [Float; 9] = [
 /// The only inline constant that is not exact in every type.
 const INVERSE_TWO_PI: usize = 8;
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     pub(super) fn registers(&mut self, registers: &Registers) -> Option<()> {
         let first = if self.is_on(registers.vector) { FIRST_VGPR } else { 0 };
         let code = first + self.words.get(registers.field) * u32::from(registers.scale);
@@ -123,12 +123,12 @@ impl Printer<'_> {
         };
     }
 
-    pub(super) fn inline_or_hex(&mut self, value: u32, signed: i32) {
+    pub(super) fn inline_or_hex(&mut self, value: u32, signed: i32) -> &mut Output<'a> {
         match FLOATS.iter().find(|float| float.f32 == value) {
             Some(float) => self.out.text(float.text),
             None if INLINE_INTEGERS.contains(&signed) => self.out.signed(signed),
             None => self.out.hex(value),
-        };
+        }
     }
 }
 

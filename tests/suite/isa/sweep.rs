@@ -62,6 +62,18 @@ const GFX9_STARTS: &[u128] = &[
 const SPECIAL: &[u128] =
     &[0, 0x7f, 0xff, 0xf2, 0xf8, 0xc1, 0x6a, 0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0_0000, 0xffff_ffff];
 
+/// A mask and a value for a word, and those that make it invalid if the next word matches them.
+struct Crash(u32, u32, &'static [(u32, u32)]);
+
+/// Invalid encodings that crash LLVM too often to be singled out: reserved selects, and literals where none fits.
+const CRASHES: &[Crash] = &[
+    Crash(0x8000_01ff, 0xf9, &[(7 << 8, 7 << 8), (3 << 11, 3 << 11), (7 << 16, 7 << 16), (7 << 24, 7 << 24)]),
+    Crash(0x8000_01ff, 0xf9, &[(0x0080_00ff, 0x0080_00ff)]),
+    Crash(0x8001_ffff, 0x0001_fef9, &[(1 << 31, 1 << 31)]),
+    Crash(0xfc00_0000, 0xd000_0000, &[(511, 255), (511 << 9, 255 << 9), (511 << 18, 255 << 18)]),
+    Crash(0xf400_0000, 0xe000_0000, &[(255 << 24, 255 << 24)]),
+];
+
 #[derive(Clone, Copy)]
 struct Sample {
     bits: u128,
@@ -89,19 +101,15 @@ impl Sample {
         let mut words = (0..self.words).map(|index| (self.bits >> (32 * index)) as u32).collect_vec();
         words.push(PADDING);
         for index in 0..self.words {
-            if words[index] & 0x8000_01ff == 0xf9 {
-                words[index + 1] = without_reserved_selects(words[index + 1]);
+            let first = words[index];
+            for &(mask, value) in CRASHES.iter().filter(|crash| first & crash.0 == crash.1).flat_map(|crash| crash.2) {
+                if words[index + 1] & mask == value {
+                    words[index + 1] &= !mask;
+                }
             }
         }
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
-}
-
-/// LLVM crashes on an SDWA word in which a select is all ones.
-fn without_reserved_selects(word: u32) -> u32 {
-    [7 << 8, 3 << 11, 7 << 16, 7 << 24]
-        .into_iter()
-        .fold(word, |word, ones| if word & ones == ones { word & !ones } else { word })
 }
 
 /// For each opcode, the samples that its walk may start from.
