@@ -9,24 +9,24 @@
 -- param: by (cycles|latency|stall|idle|hits|mean)  The measure to rank by.
 -- param: group (instruction|opcode|class)          What a row stands for.
 --
--- column: kernel (heading)           The kernel.
--- column: variant (heading, detail)  Tells apart different code under one name.
--- column: share                      The row's part of its kernel's total of the measure, or of its cycles for `mean`.
--- column: total_cycles (cycles)      `latency + idle`.
--- column: hits (count)               Executions, counted for each wave and not for each lane.
--- column: mean_cycles (cycles)       `total_cycles / hits`.
--- column: latency (cycles, detail)   The total time in it, stall included.
--- column: stall (cycles, detail)     The total time before it issued.
--- column: idle (cycles, detail)      The total of the gaps before it.
--- column: vaddr (address)            Its address in the ELF file; the lowest, if captures differ.
--- column: instruction                Its text, opcode or class.
--- column: source                     Its innermost file and line; the first in text order, if captures differ.
+-- column: kernel (heading)             The kernel.
+-- column: variant (heading, tiebreak)  Tells apart different code under one name.
+-- column: share                        Its part of the kernel's total of the measure (of cycles, for `mean`).
+-- column: total_cycles (cycles)        `latency + idle`.
+-- column: hits (count)                 Executions, counted for each wave and not for each lane.
+-- column: mean_cycles (cycles)         `total_cycles / hits`.
+-- column: latency (cycles, detail)     The total time in it, stall included.
+-- column: stall (cycles, detail)       The total time before it issued.
+-- column: idle (cycles, detail)        The total of the gaps before it.
+-- column: vaddr (address)              Its address in the ELF file; the lowest, if captures differ.
+-- column: instruction                  Its text, opcode or class.
+-- column: source                       Its innermost file and line; the first in text order, if captures differ.
 --
 -- legend: share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
 -- rows: 20
 with keyed as (
     select
-        kernel, variant, hits, cycles, latency, stall, idle,
+        variant, hits, cycles, latency, stall, idle,
         coalesce(
             case when $group = 'opcode' then opcode when $group = 'class' then class else text end,
             '(address not certain)'
@@ -43,7 +43,7 @@ with keyed as (
 ),
 totals as (
     select
-        kernel, variant, instruction, function_hash, home, place,
+        variant, instruction, function_hash, home, place,
         min(vaddr) as vaddr,
         min(source) as source,
         cast(sum(hits) as bigint) as hits,
@@ -52,7 +52,7 @@ totals as (
         cast(sum(stall) as bigint) as stall,
         cast(sum(idle) as bigint) as idle
     from keyed
-    group by kernel, variant, instruction, function_hash, home, place
+    group by variant, instruction, function_hash, home, place
 ),
 measured as (
     select
@@ -63,11 +63,11 @@ measured as (
     from totals
 )
 select
-    kernel, variant,
-    cast(measure as double) / nullif(sum(measure) over (partition by kernel, variant), 0) as share,
+    v.kernel, m.variant,
+    cast(measure as double) / nullif(sum(measure) over (partition by m.variant), 0) as share,
     total_cycles, hits, mean_cycles, latency, stall, idle, vaddr, instruction, source
-from measured
+from variants v
+join measured m on m.variant = v.variant
 order by
     case when $by = 'mean' then mean_cycles else measure end desc nulls last,
-    kernel nulls last, variant, vaddr nulls last, instruction,
-    function_hash nulls last, home nulls last, place nulls last
+    m.variant, vaddr nulls last, instruction, function_hash nulls last, home nulls last, place nulls last

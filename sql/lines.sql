@@ -10,23 +10,23 @@
 --                             called it.
 -- param: by (self|inclusive)  The cost to rank by.
 --
--- column: kernel (heading)           The kernel.
--- column: variant (heading, detail)  Tells apart different code under one name.
--- column: self_share                 `self_cycles` as a part of the kernel's cycles.
--- column: self_cycles (cycles)       The latency and idle time of the line's own instructions.
--- column: inclusive_share (detail)   `inclusive_cycles` as a part of the kernel's cycles.
--- column: inclusive_cycles (cycles)  That of every instruction with the line among its inline frames.
--- column: file (heading)             The source file, as the compiler named it.
--- column: line                       The line in it.
--- column: text                       The line's text, if the capture has it.
+-- column: kernel (heading)             The kernel.
+-- column: variant (heading, tiebreak)  Tells apart different code under one name.
+-- column: self_share                   `self_cycles` as a part of the kernel's cycles.
+-- column: self_cycles (cycles)         The latency and idle time of the line's own instructions.
+-- column: inclusive_share (detail)     `inclusive_cycles` as a part of the kernel's cycles.
+-- column: inclusive_cycles (cycles)    That of every instruction with the line among its inline frames.
+-- column: file (heading)               The source file, as the compiler named it.
+-- column: line                         The line in it.
+-- column: text                         The line's text, if the capture has it.
 --
 -- legend: Shares are of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
 -- rows: 20
 with costs as (
-    select capture_id, kernel, variant, code_id, cast(sum(cycles) as bigint) as cycles
+    select capture_id, variant, code_id, cast(sum(cycles) as bigint) as cycles
     from instruction_costs
     where hits > 0
-    group by capture_id, kernel, variant, code_id
+    group by capture_id, variant, code_id
 ),
 frames as (
     select
@@ -53,30 +53,30 @@ charged as (
 ),
 capture_lines as (
     select
-        c.capture_id, c.kernel, c.variant, l.file, l.line,
+        c.capture_id, c.variant, l.file, l.line,
         c.code_id is not null as is_placed,
         sum(case when coalesce(l.is_self, true) then c.cycles else 0 end) as self_cycles,
         sum(c.cycles) as inclusive_cycles
     from costs c
     left join charged l on l.capture_id = c.capture_id and l.code_id = c.code_id and (l.is_self or l.line is not null)
-    group by c.capture_id, c.kernel, c.variant, l.file, l.line, c.code_id is not null
+    group by c.capture_id, c.variant, l.file, l.line, c.code_id is not null
 ),
 totals as (
     select
-        l.kernel, l.variant, l.file, l.line, l.is_placed,
+        l.variant, l.file, l.line, l.is_placed,
         cast(sum(l.self_cycles) as bigint) as self_cycles,
         cast(sum(l.inclusive_cycles) as bigint) as inclusive_cycles,
         min(s.text) as text
     from capture_lines l
     left join source_lines s on s.capture_id = l.capture_id and s.file = l.file and s.line = l.line
-    group by l.kernel, l.variant, l.file, l.line, l.is_placed
+    group by l.variant, l.file, l.line, l.is_placed
 ),
 weighed as (
-    select *, cast(nullif(sum(self_cycles) over (partition by kernel, variant), 0) as double) as kernel_cycles
+    select *, cast(nullif(sum(self_cycles) over (partition by variant), 0) as double) as kernel_cycles
     from totals
 )
 select
-    kernel, variant,
+    v.kernel, w.variant,
     self_cycles / kernel_cycles as self_share,
     self_cycles,
     inclusive_cycles / kernel_cycles as inclusive_share,
@@ -86,11 +86,12 @@ select
          when line is null then '(no source line)'
          else trim(replace(text, chr(9), ' ')) end as text,
     case when self_cycles >= 0.9 * kernel_cycles then concat(
-        'nearly all of ', coalesce(kernel, 'the unknown kernel'), ' maps to ',
+        'nearly all of it maps to ',
         case when line is null then 'no source line' else concat('one line, ', file, ':', line) end,
         '; `hotspots`, `hotspots --group opcode` and `stalls` say more'
     ) end as note
-from weighed
+from variants v
+join weighed w on w.variant = v.variant
 order by
     case when $by = 'inclusive' then inclusive_cycles else self_cycles end desc nulls last,
-    inclusive_cycles desc nulls last, kernel nulls last, variant, file nulls last, line nulls last, is_placed
+    inclusive_cycles desc nulls last, w.variant, file nulls last, line nulls last, is_placed

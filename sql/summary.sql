@@ -5,20 +5,20 @@
 --
 -- example: --label commit=3f2a
 --
--- column: capture (heading)             The capture's name.
--- column: capture_id (heading, detail)  What `--capture` takes.
--- column: gpu (heading)                 The chip.
--- column: health (heading)              `partial` if something was lost or is missing. `diagnostics` says what.
--- column: kernel (heading)              The kernel. Null for what belongs to no known one.
--- column: variant (heading, detail)     Tells apart different code under one name.
--- column: dispatches (count)            Its launches that were traced.
--- column: launched (count, detail)      Waves that started anywhere in the traced engines.
--- column: waves (count)                 Waves whose instructions were recorded.
--- column: complete (count, detail)      Those of them that were recorded from start to end.
--- column: instructions (count)          Instructions that they executed.
--- column: total_cycles (cycles)         Latency and idle time, summed over the waves.
--- column: placed_share                  The part of `instructions` whose address is certain.
--- column: source_share                  The part of `instructions` that has a source line.
+-- column: capture (heading)           The capture's name.
+-- column: capture_id (heading)        What `--capture` takes.
+-- column: gpu (heading)               The chip.
+-- column: health (heading)            `partial` if something was lost or is missing. `diagnostics` says what.
+-- column: kernel (heading)            The kernel. Null for what belongs to no known one.
+-- column: variant (heading, detail)   Tells apart different code under one name.
+-- column: dispatches (count, detail)  Its launches that were traced.
+-- column: launched (count, detail)    Waves that started anywhere in the traced engines.
+-- column: waves (count)               Waves whose instructions were recorded.
+-- column: complete (count, detail)    Those of them that were recorded from start to end.
+-- column: instructions (count)        Instructions that they executed.
+-- column: total_cycles (cycles)       Latency and idle time, summed over the waves.
+-- column: placed_share                The part of `instructions` whose address is certain.
+-- column: source_share                The part of `instructions` that has a source line.
 --
 -- legend: placed_share and source_share are the instructions with a certain address, and with a source line.
 with traced as (

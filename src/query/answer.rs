@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::util::display::array_value_to_string;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::StreamExt;
 use itertools::Itertools;
 use tokio::runtime::Runtime;
 
+use super::output::text::shortened;
 use super::provider::Scope;
 use super::{Header, Request};
 use crate::tables::Health;
@@ -20,6 +22,9 @@ const NOTE_COLUMN: &str = "note";
 
 /// How many captures or kernels a note names.
 const NAMES_IN_A_NOTE: usize = 5;
+
+/// Longer names are shortened in a note.
+const NAME_WIDTH: usize = 60;
 
 /// The batches of a result, computed as they are taken. None is empty.
 pub struct Answer {
@@ -58,7 +63,7 @@ impl Answer {
 
     pub(super) fn describe(&mut self, request: &Request) {
         let header = &request.query.header;
-        let described = |field: &Field| match header.columns.iter().find(|column| column.name == *field.name()) {
+        let described = |field: &Field| match header.column(field.name()) {
             Some(column) => field.clone().with_metadata(column.metadata()),
             None => field.clone(),
         };
@@ -87,7 +92,7 @@ impl Answer {
     /// Names the damaged captures that the answer draws on.
     pub fn warning(&self) -> Option<String> {
         let partial = self.scope.scanned_captures().filter(|capture| capture.health == Health::Partial);
-        let names = partial.map(|capture| format!("{} ({})", capture.name, capture.id)).collect_vec();
+        let names = partial.map(|capture| capture.name.clone()).collect_vec();
         let subject = match names.len() {
             0 => return None,
             1 => format!("capture {} is", some_of(&names)),
@@ -108,7 +113,7 @@ impl Answer {
             let mut batch = batch.map_err(plain)?;
             self.has_ended = false;
             if let Some(column) = self.note_column {
-                self.notes.extend(texts(&batch, column)?);
+                self.notes.extend(notes_of(&batch, column)?);
                 batch.remove_column(column);
             }
             if batch.num_rows() > 0 && batch.num_columns() > 0 {
@@ -136,6 +141,18 @@ pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
     }
 }
 
+/// Each note of a batch, after the kernel of its row.
+fn notes_of(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
+    let notes = batch.column(column);
+    let note = |row| {
+        let note = array_value_to_string(notes, row)?;
+        let Some(kernels) = batch.column_by_name("kernel") else { return Ok(note) };
+        let kernel = if kernels.is_valid(row) { array_value_to_string(kernels, row)? } else { "unknown kernel".into() };
+        Ok(format!("{}: {note}", shortened(&kernel, NAME_WIDTH)))
+    };
+    (0..batch.num_rows()).filter(|&row| notes.is_valid(row)).map(note).collect()
+}
+
 /// The values of a column that are not null.
 pub(super) fn texts(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
     let texts = arrow::compute::cast(batch.column(column), &DataType::Utf8)?;
@@ -143,7 +160,7 @@ pub(super) fn texts(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
 }
 
 pub(super) fn some_of(names: &[String]) -> String {
-    let shown = names.iter().take(NAMES_IN_A_NOTE).join(", ");
+    let shown = names.iter().take(NAMES_IN_A_NOTE).map(|name| shortened(name, NAME_WIDTH)).join(", ");
     match names.len().saturating_sub(NAMES_IN_A_NOTE) {
         0 => shown,
         more => format!("{shown} and {more} more"),

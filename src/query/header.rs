@@ -44,6 +44,10 @@ pub struct ResultColumn {
     pub is_heading: bool,
     /// A table leaves it out first when room is short.
     pub is_detail: bool,
+    /// A detail, unless it tells apart rows that agree in the column before it.
+    pub is_tiebreak: bool,
+    /// A new table starts where it changes.
+    pub is_section: bool,
 }
 
 impl Header {
@@ -63,6 +67,10 @@ impl Header {
             }
         }
         Ok((header, body.trim()))
+    }
+
+    pub fn column(&self, name: &str) -> Option<&ResultColumn> {
+        self.columns.iter().find(|column| column.name == name)
     }
 
     pub fn summary(&self) -> &str {
@@ -109,6 +117,8 @@ impl ResultColumn {
         for attribute in attributes.split_terminator(',').map(str::trim) {
             match attribute {
                 "heading" => column.is_heading = true,
+                "tiebreak" => column.is_tiebreak = true,
+                "section" => column.is_section = true,
                 "detail" => column.is_detail = true,
                 unit => column.unit = Some(Unit::from_name(unit).with_context(|| format!("`{unit}` is no unit"))?),
             }

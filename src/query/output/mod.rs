@@ -8,9 +8,12 @@ pub mod text;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use arrow::array::RecordBatch;
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use arrow::json::writer::{JsonArray, WriterBuilder};
 use clap::ValueEnum;
 use itertools::Itertools;
@@ -165,9 +168,10 @@ fn write_markdown(answer: &mut Answer, out: &mut Destination) -> Result<()> {
 
 fn write_parquet(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     let properties = WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default())).build();
-    let mut writer = ArrowWriter::try_new(out, answer.schema(), Some(properties))?;
+    let schema = without_views(&answer.schema());
+    let mut writer = ArrowWriter::try_new(out, schema.clone(), Some(properties))?;
     for batch in answer {
-        writer.write(&batch?)?;
+        writer.write(&cast_to(&schema, &batch?)?)?;
     }
     writer.close()?;
     Ok(())
@@ -175,9 +179,24 @@ fn write_parquet(answer: &mut Answer, out: &mut Destination) -> Result<()> {
 
 /// The IPC file format, also known as Feather.
 fn write_arrow(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let mut writer = arrow::ipc::writer::FileWriter::try_new(out, &answer.schema())?;
+    let schema = without_views(&answer.schema());
+    let mut writer = arrow::ipc::writer::FileWriter::try_new(out, &schema)?;
     for batch in answer {
-        writer.write(&batch?)?;
+        writer.write(&cast_to(&schema, &batch?)?)?;
     }
     Ok(writer.finish()?)
+}
+
+/// Not every reader knows string views.
+fn without_views(schema: &Schema) -> SchemaRef {
+    let plain = |field: &FieldRef| match field.data_type() {
+        DataType::Utf8View => Arc::new(field.as_ref().clone().with_data_type(DataType::Utf8)),
+        _ => field.clone(),
+    };
+    Arc::new(Schema::new(schema.fields().iter().map(plain).collect_vec()))
+}
+
+fn cast_to(schema: &SchemaRef, batch: &RecordBatch) -> Result<RecordBatch> {
+    let columns = batch.columns().iter().zip(schema.fields()).map(|(array, field)| cast(array, field.data_type()));
+    Ok(RecordBatch::try_new(schema.clone(), columns.try_collect()?)?)
 }

@@ -12,7 +12,7 @@ use super::cells::{self, Row, Style};
 use super::destination::Destination;
 use super::layout::{self, Demand, GAP};
 use super::{say, text};
-use crate::query::{Answer, Header};
+use crate::query::{Answer, Header, ResultColumn};
 
 /// Rows are laid out this many at a time, or more. If later ones need other widths, the column names are repeated.
 const PAGE_ROWS: usize = 1000;
@@ -37,9 +37,10 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
         }
     }
     if table.widths.is_none() && header.is_some() && total > 0 {
-        table.write_headings(&mut page, out)?;
+        table.write_whole(&page, out)?;
+    } else {
+        table.write_page(&page, out)?;
     }
-    table.write_page(&page, out)?;
     out.flush()?;
     if let Some(legend) = header.and_then(|header| header.legend.as_ref()).filter(|_| total > 0) {
         say("note", legend);
@@ -51,25 +52,30 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     Ok(())
 }
 
+#[derive(Clone)]
 struct Column {
     name: String,
     style: Style,
-    is_heading: bool,
+    declared: Option<&'static ResultColumn>,
     demand: Demand,
 }
 
 impl Column {
-    fn new(field: &Field, header: Option<&Header>) -> Self {
-        let declared = header.and_then(|header| header.columns.iter().find(|column| column.name == *field.name()));
+    fn new(field: &Field, header: Option<&'static Header>) -> Self {
+        let declared = header.and_then(|header| header.column(field.name()));
         let name = text::printable(field.name()).into_owned();
         let style = Style::of(field);
         let demand = Demand {
             width: 0,
             name_width: name.width(),
             can_shrink: matches!(style, Style::Text | Style::Prose),
-            is_detail: declared.is_some_and(|column| column.is_detail),
+            is_detail: declared.is_some_and(|column| column.is_detail || column.is_tiebreak),
         };
-        Self { name, style, is_heading: declared.is_some_and(|column| column.is_heading), demand }
+        Self { name, style, declared, demand }
+    }
+
+    fn is(&self, attribute: impl FnOnce(&ResultColumn) -> bool) -> bool {
+        self.declared.is_some_and(attribute)
     }
 
     /// The lines of a cell at their full width.
@@ -92,12 +98,30 @@ struct Table {
 }
 
 impl Table {
-    /// Takes out of a whole canned answer the columns that say the same in every row: headings, and nulls.
+    /// A canned answer that fits one page can be arranged by what all its rows hold.
+    fn write_whole(&mut self, rows: &[Row], out: &mut Destination) -> Result<()> {
+        let mut columns = self.columns.clone();
+        for index in (1..columns.len()).filter(|&index| self.columns[index].is(|it| it.is_tiebreak)) {
+            let pairs = rows.iter().map(|row| (&row[index - 1], &row[index])).unique();
+            columns[index].demand.is_detail = pairs.map(|(before, _)| before).all_unique();
+        }
+        let sections = columns.iter().positions(|column| column.is(|it| it.is_section)).collect_vec();
+        for (number, rows) in rows.chunk_by(|a, b| sections.iter().all(|&index| a[index] == b[index])).enumerate() {
+            let mut rows = rows.to_vec();
+            (self.columns, self.widths) = (columns.clone(), None);
+            out.write_text(if number == 0 { "" } else { "\n" })?;
+            self.write_headings(&mut rows, out)?;
+            self.write_page(&rows, out)?;
+        }
+        Ok(())
+    }
+
+    /// Takes out the columns that say the same in every row: headings, and nulls.
     fn write_headings(&mut self, rows: &mut [Row], out: &mut Destination) -> Result<()> {
         let mut headings = Vec::new();
         for index in (0..self.columns.len()).rev() {
             let Ok(value) = rows.iter().map(|row| row[index].clone()).all_equal_value() else { continue };
-            if (value.is_none() || self.columns[index].is_heading) && self.columns.len() > 1 {
+            if (value.is_none() || self.columns[index].is(|it| it.is_heading)) && self.columns.len() > 1 {
                 let column = self.columns.remove(index);
                 rows.iter_mut().for_each(|row| drop(row.remove(index)));
                 headings.extend(value.map(|value| (column.name, text::printable(&value).into_owned())));

@@ -78,8 +78,8 @@ fn lines_say_when_they_cannot_tell_a_kernel_apart() {
     let mut bare = tiny("bare", "stripped", None);
     bare.instructions[0].frames = &[];
     let notes = Fixture::new([gemm(), tiny("one", "fused", None), bare]).ask("lines --format=csv").succeeds().stderr;
-    assert!(notes.contains("nearly all of fused maps to one line, /src/gemm.hip:2; `hotspots`"), "{notes}");
-    assert!(notes.contains("nearly all of stripped maps to no source line"), "{notes}");
+    assert!(notes.contains("fused: nearly all of it maps to one line, /src/gemm.hip:2; `hotspots`"), "{notes}");
+    assert!(notes.contains("stripped: nearly all of it maps to no source line"), "{notes}");
     assert_eq!(notes.lines().count(), 2, "{notes}");
 }
 
@@ -106,9 +106,9 @@ fn summary_gives_waves_coverage_and_health() {
 #[test]
 fn only_answers_from_a_partial_capture_warn() {
     let fixture = Fixture::new([gemm(), Recording { health: Health::Partial, ..tiny("cut", "copy", None) }]);
-    let warning = format!("warning: capture cut ({}) is partial", fixture.capture_id("cut"));
-    assert!(fixture.ask("stalls").succeeds().stderr.contains(&warning));
-    assert!(fixture.sql("select count(*) from code").succeeds().stderr.contains(&warning));
+    let warning = "warning: capture cut is partial";
+    assert!(fixture.ask("stalls").succeeds().stderr.contains(warning));
+    assert!(fixture.sql("select count(*) from code").succeeds().stderr.contains(warning));
     assert!(!fixture.ask("stalls --label commit=a").succeeds().stderr.contains("partial"));
     let sound_only = format!("select count(*) from code where capture_id = {}", fixture.capture_id("first"));
     assert_eq!(fixture.sql(&sound_only).succeeds().stderr, "");

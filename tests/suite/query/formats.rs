@@ -31,6 +31,14 @@ share  total_cycles  hits  mean_cycles   vaddr  instruction           source
 }
 
 #[test]
+fn a_table_keeps_builds_of_one_kernel_apart() {
+    let fixture = Fixture::new([gemm(), tiny("rebuilt", "gemm", Some(0xbb))]);
+    let table = |words| fixture.ask(words).env("COLUMNS", "80").succeeds().stdout;
+    assert!(table("hotspots").lines().last().unwrap().starts_with("bb       100.0%"));
+    assert!(table("stalls").contains("\n\nkernel   gemm\nvariant  bb\n\nshare"));
+}
+
+#[test]
 fn only_a_table_shortens_and_it_says_so() {
     let fixture = Fixture::new([]);
     let path = "/a/very/long/path/that/leads/to/kernel.hip";
@@ -89,6 +97,7 @@ fn files_take_their_format_from_their_name_and_keep_units() {
     for batch in [parquet, arrow].map(|batch| batch.unwrap().unwrap()) {
         assert_eq!(batch["total_cycles"].as_primitive::<Int64Type>().values().iter().sum::<i64>(), 10_000);
         assert_eq!(batch.schema().field_with_name("total_cycles").unwrap().metadata()["unit"], "cycles");
+        assert_eq!(batch["kernel"].as_string::<i32>().value(0), "gemm");
     }
 }
 
