@@ -62,16 +62,19 @@ const GFX9_STARTS: &[u128] = &[
 const SPECIAL: &[u128] =
     &[0, 0x7f, 0xff, 0xf2, 0xf8, 0xc1, 0x6a, 0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0_0000, 0xffff_ffff];
 
-/// A mask and a value for a word, and those that make it invalid if the next word matches them.
-struct Crash(u32, u32, &'static [(u32, u32)]);
+/// An encoding's mask and value, and the masks and values that it must not hold, over its first two words.
+struct Crash(u64, u64, &'static [(u64, u64)]);
 
 /// Invalid encodings that crash LLVM too often to be singled out: reserved selects, and literals where none fits.
 const CRASHES: &[Crash] = &[
-    Crash(0x8000_01ff, 0xf9, &[(7 << 8, 7 << 8), (3 << 11, 3 << 11), (7 << 16, 7 << 16), (7 << 24, 7 << 24)]),
-    Crash(0x8000_01ff, 0xf9, &[(0x0080_00ff, 0x0080_00ff)]),
-    Crash(0x8001_ffff, 0x0001_fef9, &[(1 << 31, 1 << 31)]),
-    Crash(0xfc00_0000, 0xd000_0000, &[(511, 255), (511 << 9, 255 << 9), (511 << 18, 255 << 18)]),
-    Crash(0xf400_0000, 0xe000_0000, &[(255 << 24, 255 << 24)]),
+    Crash(0x8000_01ff, 0xf9, &[(7 << 40, 7 << 40), (3 << 43, 3 << 43), (7 << 48, 7 << 48), (7 << 56, 7 << 56)]),
+    Crash(0x8000_01ff, 0xf9, &[(0x80_00ff << 32, 0x80_00ff << 32), (1 << 63 | 255 << 9, 1 << 63 | 255 << 9)]),
+    Crash(
+        0xfc00_0000,
+        0xd000_0000,
+        &[(255, 255), (511 << 32, 255 << 32), (511 << 41, 255 << 41), (511 << 50, 255 << 50)],
+    ),
+    Crash(0xf400_0000, 0xe000_0000, &[(255 << 56, 255 << 56)]),
 ];
 
 #[derive(Clone, Copy)]
@@ -101,12 +104,10 @@ impl Sample {
         let mut words = (0..self.words).map(|index| (self.bits >> (32 * index)) as u32).collect_vec();
         words.push(PADDING);
         for index in 0..self.words {
-            let first = words[index];
-            for &(mask, value) in CRASHES.iter().filter(|crash| first & crash.0 == crash.1).flat_map(|crash| crash.2) {
-                if words[index + 1] & mask == value {
-                    words[index + 1] &= !mask;
-                }
-            }
+            let pair = u64::from(words[index]) | u64::from(words[index + 1]) << 32;
+            let banned = CRASHES.iter().filter(|crash| pair & crash.0 == crash.1).flat_map(|crash| crash.2);
+            let safe = banned.filter(|(mask, value)| pair & mask == *value).fold(pair, |pair, (mask, _)| pair & !mask);
+            (words[index], words[index + 1]) = (safe as u32, (safe >> 32) as u32);
         }
         words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
