@@ -90,6 +90,8 @@ pub struct Encoding {
     pub opcode: Field,
     /// By number.
     pub opcodes: &'static [Opcode],
+    /// For each number that has rows in `opcodes`, where they start.
+    pub first_rows: &'static [u16],
 }
 
 impl Encoding {
@@ -99,7 +101,7 @@ impl Encoding {
 
     pub fn opcode(&self, words: &Words, chip: Chips) -> Option<&'static Opcode> {
         let number = words.get(self.opcode);
-        let rows = self.opcodes.get(self.opcodes.partition_point(|row| row.number < number)..)?;
+        let rows = self.opcodes.get(usize::from(*self.first_rows.get(number as usize)?)..)?;
         rows.iter().take_while(|row| row.number == number).find(|row| row.chips & chip != 0)
     }
 
@@ -130,6 +132,16 @@ pub const fn op(
     modifiers: &'static [Operand],
 ) -> Opcode {
     Opcode { number, chips, has_literal: has_literal(operands), mnemonic, operands, modifiers }
+}
+
+pub const fn first_rows<const NUMBERS: usize>(opcodes: &[Opcode]) -> [u16; NUMBERS] {
+    let mut first = [0; NUMBERS];
+    let mut row = opcodes.len();
+    while row > 0 {
+        row -= 1;
+        first[opcodes[row].number as usize] = row as u16;
+    }
+    first
 }
 
 const fn has_literal(operands: &[Operand]) -> bool {

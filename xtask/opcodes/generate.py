@@ -50,6 +50,7 @@ def encoding_file(family: Family, encoding: Encoding, disassemblers: dict[str, D
         f"    literals: {constants.slice(field.item() for field in encoding.literals)},\n"
         f"    opcode: {constants.name(encoding.opcode.item())},\n"
         f"    opcodes: OPCODES,\n"
+        f"    first_rows: &first_rows::<{1 << encoding.opcode.width}>(OPCODES),\n"
         f"}};"
     )
     table = f"const OPCODES: &[Opcode] = &[\n{''.join(rows)}];"

@@ -190,6 +190,8 @@ def long_vector_encodings() -> list[Encoding]:
     ]
     modifiers: list[ModifierSlot] = [
         flag("high", 40),
+        flag("bound_ctrl", 12, "bound_ctrl.*"),
+        flag("fi", 11, "fi:.*"),
         Number(Field("bitop3", ((61, 3), (8, 3), (59, 2))), "bitop3:"),
         Lanes("op_sel", (11, 12, 13, 14)),
         flag("clamp", 15),

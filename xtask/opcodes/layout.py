@@ -54,6 +54,10 @@ class Number:
     field: Field
     prefix: str = ""
 
+    @property
+    def pattern(self) -> str:
+        return self.prefix + r"-?[0-9a-fx]+"
+
 
 @dataclass(frozen=True)
 class Named:
@@ -70,6 +74,14 @@ class Lanes:
 
     name: str
     candidates: tuple[int, ...]
+
+    @property
+    def pattern(self) -> str:
+        return self.name + r":.*"
+
+    @property
+    def field(self) -> Field:
+        return Field(self.name, tuple((bit, 1) for bit in self.candidates))
 
 
 @dataclass(frozen=True)

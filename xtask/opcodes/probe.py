@@ -104,7 +104,17 @@ class Prober:
         listed = self.over_forms(bits, self.selectors, operands) or []
         modifiers = [(slot, self.modifier_item(slot, forms)) for slot in self.encoding.modifiers]
         used = [(slot, item) for slot, item in modifiers if item != NOTHING]
+        if self.encoding.modifiers:
+            self.check_nothing_is_missed(forms[0], [slot.pattern for slot, _ in used])
         return Syntax(self.mnemonic, tuple(listed), self.in_printed_order(forms[0], used))
+
+    def check_nothing_is_missed(self, bits: int, patterns: list[str]) -> None:
+        for bit in range(8 * self.encoding.size):
+            flipped = bits ^ 1 << bit
+            found = self.text(flipped) if self.encoding.matches(flipped) else None
+            for word in found.modifiers if found else ():
+                if not any(re.fullmatch(pattern, word) for pattern in patterns):
+                    raise ValueError(f"bit {bit} of {self.mnemonic} gives {word}, which no modifier accounts for")
 
     def over_forms(self, bits: int, selectors: list[Selector], learn: Callable[[int], list[Item]]) -> list[Item] | None:
         if not selectors:
@@ -216,19 +226,17 @@ class Prober:
 
     def number(self, slot: Number, bits: int) -> Item:
         def printed(value: int) -> str | None:
-            word = self.modifier(slot.field.put(bits, value), slot.prefix + r"-?[0-9a-fx]+")
+            word = self.modifier(slot.field.put(bits, value), slot.pattern)
             return word and word.removeprefix(slot.prefix)
 
         return number_item(slot, printed) if printed(1) else NOTHING
 
     def lanes(self, slot: Lanes, bits: int) -> Item:
-        for bit in slot.candidates:
-            bits &= ~(1 << bit)
-        pattern = slot.name + r":.*"
-        default = int(self.modifier(bits, pattern) is not None)
+        bits = slot.field.put(bits, 0)
+        default = int(self.modifier(bits, slot.pattern) is not None)
         lanes: list[Item] = []
         for bit in slot.candidates:
-            values = re.findall(r"[\[,](\d)", self.modifier(bits | 1 << bit, pattern) or "")
+            values = re.findall(r"[\[,](\d)", self.modifier(bits | 1 << bit, slot.pattern) or "")
             lanes = lanes or [Item("no_bits", "Field::NONE", type="Field")] * len(values)
             if "1" in values:
                 lanes[values.index("1")] = bit_field(f"{slot.name}{slot.candidates.index(bit)}", bit).item()
@@ -241,8 +249,8 @@ class Prober:
         """Turns on as many modifiers as go together, and sorts those among the places that they were declared in."""
         patterns = {}
         for at, (slot, _) in enumerate(used):
-            if isinstance(slot, Named | Number):
-                patterns[at] = slot.pattern if isinstance(slot, Named) else slot.prefix + ".*"
+            if not isinstance(slot, Given):
+                patterns[at] = slot.pattern
                 tried = (slot.field.put(bits, value) for value in (1, 0))
                 bits = next((one for one in tried if self.modifier(one, patterns[at])), bits)
         printed = self.text(bits)

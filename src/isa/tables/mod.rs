@@ -3,6 +3,6 @@
 #[rustfmt::skip]
 pub mod gfx9;
 
-use super::encoding::{Chips, Encoding, Field, Opcode, op};
+use super::encoding::{Chips, Encoding, Field, Opcode, first_rows, op};
 use super::operand::{Constants::*, Operand, Operand::*, Style::*, source, vector};
 use crate::model::Unit;

@@ -150,12 +150,13 @@ impl Tally {
             let is_clean = !line.text.contains("/*");
             let mnemonic = line.text.split(' ').next()?;
             self.mnemonics_seen.insert(mnemonic.to_owned());
+            let bytes = bytes.get(..line.size)?;
             let ours = isa::disassemble(target, bytes, 0).next()?;
             if ours.text == line.text && usize::from(ours.size) == line.size {
                 self.equal += 1;
                 self.mnemonics_equal.insert(mnemonic.to_owned());
             } else if is_clean {
-                self.unequal.push((bytes[..line.size.min(bytes.len())].to_vec(), line.text.clone(), ours.text));
+                self.unequal.push((bytes.to_vec(), line.text.clone(), ours.text));
             }
             Some((is_clean, *sample))
         };

@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: TARGET_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<64>(OPCODES),
 };
 
 const COMPR_BITS: Field = Field::new(10, 1);

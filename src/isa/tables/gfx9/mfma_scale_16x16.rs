@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<2>(OPCODES),
 };
 
 const BLGP_BITS: Field = Field::new(125, 3);

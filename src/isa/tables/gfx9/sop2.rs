@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[SSRC0_BITS, SSRC1_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<128>(OPCODES),
 };
 
 const OP_BITS: Field = Field::new(23, 7);

@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<32>(OPCODES),
 };
 
 const HWREG_BITS: Field = Field::new(0, 6);

@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[SRC0_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<256>(OPCODES),
 };
 
 const OP_BITS: Field = Field::new(9, 8);

@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<256>(OPCODES),
 };
 
 const ACROSS_ROWS_BITS: Field = Field::new(48, 1);

@@ -11,12 +11,15 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<1024>(OPCODES),
 };
 
 const ATTRIBUTE_BITS: Field = Field::new(32, 6);
 const BITOP3_BITS: Field = Field::new(61, 3).then(8, 3).then(59, 2);
+const BOUND_CTRL_BITS: Field = Field::new(12, 1);
 const CHANNEL_BITS: Field = Field::new(38, 2);
 const CLAMP_BITS: Field = Field::new(15, 1);
+const FI_BITS: Field = Field::new(11, 1);
 const HIGH_BITS: Field = Field::new(40, 1);
 const NO_BITS: Field = Field::NONE;
 const OMOD_BITS: Field = Field::new(59, 2);
@@ -33,7 +36,9 @@ const SRC2_BITS: Field = Field::new(50, 9);
 const VDST_BITS: Field = Field::new(0, 8);
 const ATTRIBUTE: Operand = Joined(&[Text("attr"), Number("", ATTRIBUTE_BITS, Decimal), Named(CHANNEL_BITS, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")])]);
 const BITOP3_HEXABOVE: Operand = NonZero("bitop3:", BITOP3_BITS, HexAbove(10));
+const BOUND_CTRL: Operand = Named(BOUND_CTRL_BITS, &[(1, "bound_ctrl:1")]);
 const CLAMP: Operand = Named(CLAMP_BITS, &[(1, "clamp")]);
+const FI: Operand = Named(FI_BITS, &[(1, "fi:1")]);
 const HIGH: Operand = Named(HIGH_BITS, &[(1, "high")]);
 const OMOD: Operand = Named(OMOD_BITS, &[(1, "mul:2"), (2, "mul:4"), (3, "div:2")]);
 const OP_SEL_X3: Operand = Lanes("op_sel", &[OP_SEL0_BITS, OP_SEL1_BITS, OP_SEL3_BITS], Some(0));
@@ -419,8 +424,8 @@ const OPCODES: &[Opcode] = &[
     op(406, GFX942 | GFX950, "v_cvt_pk_f32_fp8_e64", &[VDST_X2_ALT1, SRC0_X1], &[CLAMP, OMOD]),
     op(407, GFX942 | GFX950, "v_cvt_pk_f32_bf8_e64", &[VDST_X2_ALT1, SRC0_X1], &[CLAMP, OMOD]),
     op(408, GFX950, "v_prng_b32_e64", &[VDST_X1, SRC0_X1], &[]),
-    op(409, GFX950, "v_permlane16_swap_b32_e64", &[VDST_X1, SRC0_X1], &[]),
-    op(410, GFX950, "v_permlane32_swap_b32_e64", &[VDST_X1, SRC0_X1], &[]),
+    op(409, GFX950, "v_permlane16_swap_b32_e64", &[VDST_X1, SRC0_X1], &[BOUND_CTRL, FI]),
+    op(410, GFX950, "v_permlane32_swap_b32_e64", &[VDST_X1, SRC0_X1], &[BOUND_CTRL, FI]),
     op(411, GFX950, "v_cvt_f32_bf16_e64", &[VDST_X1, SRC0_X1_NEG_ABS], &[CLAMP, OMOD]),
     op(448, GFX908 | GFX90A, "v_mad_legacy_f32", &[VDST_X1, SRC0_X1_NEG_ABS, SRC1_X1_NEG_ABS, SRC2_X1_NEG_ABS], &[CLAMP, OMOD]),
     op(449, GFX908 | GFX90A, "v_mad_f32", &[VDST_X1, SRC0_X1_NEG_ABS, SRC1_X1_NEG_ABS, SRC2_X1_NEG_ABS], &[CLAMP, OMOD]),
@@ -556,7 +561,7 @@ const OPCODES: &[Opcode] = &[
     op(628, GFX908, "v_interp_p1ll_f16", &[VDST_X1, SRC1_X1_NEG_ABS, ATTRIBUTE], &[HIGH, CLAMP, OMOD]),
     op(629, GFX908, "v_interp_p1lv_f16", &[VDST_X1, SRC1_X1_NEG_ABS, ATTRIBUTE, SRC2_X1_NEG_ABS], &[HIGH, CLAMP, OMOD]),
     op(630, GFX908, "v_interp_p2_legacy_f16", &[VDST_X1, SRC1_X1_NEG_ABS, ATTRIBUTE, SRC2_X1_NEG_ABS], &[HIGH, CLAMP]),
-    op(631, GFX908, "v_interp_p2_f16", &[VDST_X1, SRC1_X1_NEG_ABS, ATTRIBUTE, SRC2_X1_NEG_ABS], &[HIGH, OP_SEL_X4_ALT1, CLAMP]),
+    op(631, GFX908, "v_interp_p2_f16", &[VDST_X1, SRC1_X1_NEG_ABS, ATTRIBUTE, SRC2_X1_NEG_ABS], &[HIGH, CLAMP, OP_SEL_X4_ALT1]),
     op(640, ALL, "v_add_f64", &[VDST_X2_ALT1, SRC0_X2_I64_NEG_ABS, SRC1_X2_I64_NEG_ABS], &[CLAMP, OMOD]),
     op(641, ALL, "v_mul_f64", &[VDST_X2_ALT1, SRC0_X2_I64_NEG_ABS, SRC1_X2_I64_NEG_ABS], &[CLAMP, OMOD]),
     op(642, ALL, "v_min_f64", &[VDST_X2_ALT1, SRC0_X2_I64_NEG_ABS, SRC1_X2_I64_NEG_ABS], &[CLAMP, OMOD]),

@@ -11,6 +11,7 @@ pub const ENCODING: Encoding = Encoding {
     literals: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
+    first_rows: &first_rows::<128>(OPCODES),
 };
 
 const ABID_BITS: Field = Field::new(11, 4);
