@@ -101,11 +101,13 @@ def short_vector_encodings(name: str, mask: int, value: int, opcode: Field) -> l
     selects = [Named(bits(f"src{index}_sel", 48 + 8 * index, 3), f"src{index}_sel.*", range(7)) for index in (0, 1)]
     sdwa_modifiers = [*([] if compares else result), *selects]
     selectors = [Selector(bits("has_sdst", 47))] if compares else []
+    sdwa = Encoding(
+        f"{name}_sdwa", "Vector", 8, mask | 511, value | 249, opcode, sdwa_operands, sdwa_modifiers, selectors
+    )
+    sdwa.required = [6 << 40]  # Conversions from 8-bit floats write only whole words.
     dpp: list[OperandSlot] = [vdst, register("src0", 32, 8, 52, 53), register("src1", 9, 8, 54, 55)]
     return [
-        Encoding(
-            f"{name}_sdwa", "Vector", 8, mask | 511, value | 249, opcode, sdwa_operands, sdwa_modifiers, selectors
-        ),
+        sdwa,
         Encoding(f"{name}_dpp", "Vector", 8, mask | 511, value | 250, opcode, dpp, dpp_modifiers()),
         Encoding(name, "Vector", 4, mask, value, opcode, [vdst, src0, register("src1", 9, 8)], literals=[src0.field]),
     ]

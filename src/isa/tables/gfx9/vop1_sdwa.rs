@@ -31,6 +31,7 @@ const SRC0_X1_I16_SEXT: Operand = Register(vector(SRC0_BITS, 1).scalar_if(55).co
 const SRC0_X1_NEG_ABS: Operand = Register(vector(SRC0_BITS, 1).scalar_if(55).neg_if(52).abs_if(53));
 const SRC0_X1_SEXT: Operand = Register(vector(SRC0_BITS, 1).scalar_if(55).sext_if(51));
 const VDST_X1: Operand = Register(vector(VDST_BITS, 1));
+const VDST_X2: Operand = Register(vector(VDST_BITS, 2));
 
 const OPCODES: &[Opcode] = &[
     op(0, ALL, "v_nop", &[], &[]),
@@ -92,6 +93,10 @@ const OPCODES: &[Opcode] = &[
     op(77, ALL, "v_cvt_norm_i16_f16_sdwa", &[VDST_X1, SRC0_X1_NEG_ABS], &[CLAMP, DST_SEL, DST_UNUSED, SRC0_SEL]),
     op(78, ALL, "v_cvt_norm_u16_f16_sdwa", &[VDST_X1, SRC0_X1_NEG_ABS], &[CLAMP, DST_SEL, DST_UNUSED, SRC0_SEL]),
     op(79, ALL, "v_sat_pk_u8_i16_sdwa", &[VDST_X1, SRC0_X1_SEXT], &[CLAMP, DST_SEL, DST_UNUSED, SRC0_SEL]),
+    op(84, GFX942 | GFX950, "v_cvt_f32_fp8_sdwa", &[VDST_X1, SRC0_X1_SEXT], &[CLAMP, OMOD, SRC0_SEL]),
+    op(85, GFX942 | GFX950, "v_cvt_f32_bf8_sdwa", &[VDST_X1, SRC0_X1_SEXT], &[CLAMP, OMOD, SRC0_SEL]),
+    op(86, GFX942 | GFX950, "v_cvt_pk_f32_fp8_sdwa", &[VDST_X2, SRC0_X1_SEXT], &[CLAMP, OMOD, SRC0_SEL]),
+    op(87, GFX942 | GFX950, "v_cvt_pk_f32_bf8_sdwa", &[VDST_X2, SRC0_X1_SEXT], &[CLAMP, OMOD, SRC0_SEL]),
     op(88, GFX950, "v_prng_b32_sdwa", &[VDST_X1, SRC0_X1_SEXT], &[CLAMP, DST_SEL, DST_UNUSED, SRC0_SEL]),
     op(91, GFX950, "v_cvt_f32_bf16_sdwa", &[VDST_X1, SRC0_X1_NEG_ABS], &[CLAMP, OMOD, DST_SEL, DST_UNUSED, SRC0_SEL]),
 ];
