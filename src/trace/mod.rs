@@ -7,6 +7,7 @@ mod address_space;
 mod engine;
 mod error;
 mod field;
+pub mod generate;
 mod gfx9;
 mod header;
 mod health;

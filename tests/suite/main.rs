@@ -7,3 +7,4 @@ mod isa;
 mod query;
 mod shell;
 mod support;
+mod trace;

@@ -12,6 +12,7 @@ pub const SLOTS: usize = 10;
 pub const BLOCK: usize = 32;
 
 /// Of the file header.
+pub const TRACED_SIMDS: Field = bits(16, 19);
 pub const TRACED_CU: Field = bits(20, 24);
 
 pub const TYPE: Field = bits(0, 3);

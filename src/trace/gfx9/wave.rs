@@ -114,7 +114,7 @@ impl Wave {
 
     #[inline]
     fn oldest_pending(&self) -> Option<usize> {
-        Some(self.timeline.records.len() - 1 - self.pending.checked_ilog2()? as usize)
+        self.pending.checked_ilog2().map(|back| self.timeline.records.len() - 1 - back as usize)
     }
 
     #[cold]
