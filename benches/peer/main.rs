@@ -1,0 +1,71 @@
+//! Measures wavelake side by side with AMD's decoder library, on real captures.
+//!
+//!     cargo bench -- --amd-decoder librocprof-trace-decoder.so CAPTURE...
+
+mod amd;
+mod decode;
+mod ingest;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use amd::AmdDecoder;
+
+/// The binary's allocator, so that decoding runs here as it does there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+struct Arguments {
+    /// AMD's librocprof-trace-decoder.so
+    #[arg(long, value_name = "LIB")]
+    amd_decoder: PathBuf,
+    /// Folders of rocprofv3 output, with their code objects
+    #[arg(required = true)]
+    captures: Vec<PathBuf>,
+    /// How often each side is timed. The fastest time counts
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// Cargo passes it
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Timing {
+    instructions: u64,
+    time: Duration,
+}
+
+impl Timing {
+    fn millions_a_second(self) -> f64 {
+        self.instructions as f64 / self.time.as_secs_f64() / 1e6
+    }
+}
+
+fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
+    let (rate, amd_rate) = (ours.millions_a_second(), amd.millions_a_second());
+    println!("{name:32}{:>14}{rate:>14.1}{amd_rate:>10.1}{:>7.2}x  {remark}", ours.instructions, rate / amd_rate);
+}
+
+fn main() -> Result<()> {
+    let Arguments { amd_decoder, captures, rounds, .. } = Arguments::parse();
+    let amd = AmdDecoder::load(&amd_decoder).with_context(|| format!("cannot load {}", amd_decoder.display()))?;
+
+    let decoding = decode::compare(&amd, &captures, rounds)?;
+    println!("{:32}{:>14}{:>14}{:>10}{:>8}", "", "instructions", "wavelake M/s", "AMD M/s", "ratio");
+    print_row("decode and stitch, 1 thread", decoding.ours, decoding.amd, "");
+
+    let ingest = ingest::measure(&captures, &decoding.traces, rounds)?;
+    let memory = ingest.peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
+    print_row(
+        "whole ingest, 2 threads",
+        ingest.timing,
+        decoding.amd,
+        &format!("AMD only decodes; peak memory {memory}"),
+    );
+    Ok(())
+}
