@@ -60,7 +60,7 @@ impl Scope {
         let condition = state.create_physical_expr(condition, &DFSchema::try_from(schema)?)?;
         let passes = condition.evaluate(&ids)?.into_array(ids.num_rows())?;
         let passes = arrow::compute::cast(&passes, &DataType::Boolean)?;
-        Ok(self.capture_ids.iter().zip(passes.as_boolean()).filter(|x| x.1 == Some(true)).map(|x| *x.0).collect())
+        Ok(self.capture_ids.iter().zip(passes.as_boolean()).filter_map(|(&id, passes)| passes?.then_some(id)).collect())
     }
 
     fn files(&self, table: &Table, capture_ids: &[i64]) -> Result<Vec<PartitionedFile>> {

@@ -29,7 +29,10 @@ pub struct Session {
 
 impl Session {
     pub fn new(dataset: Dataset) -> Result<Self> {
-        let context = SessionContext::new_with_config(SessionConfig::new().with_information_schema(true));
+        let mut config = SessionConfig::new().with_information_schema(true);
+        // A join's keys would become a filter that is simplified again for each file, which costs more than the scan.
+        config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
+        let context = SessionContext::new_with_config(config);
         let store = LocalFileSystem::new_with_prefix(dataset.path())?;
         context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), Arc::new(store));
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build()?;
