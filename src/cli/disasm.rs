@@ -14,6 +14,7 @@ use crate::code_object::{self, CodeObject, FunctionSpan};
 use crate::discover::InputFile;
 use crate::isa;
 use crate::model::{Frame, KernelResources};
+use crate::query::output::{say, text::printable};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -163,7 +164,8 @@ impl<W: Write> Listing<'_, W> {
 
     fn report(&mut self, severity: &str, message: impl std::fmt::Display) -> io::Result<()> {
         self.out.flush()?;
-        writeln!(io::stderr(), "{severity}: {}: {message}", self.args.file.display())
+        say(severity, &format!("{}: {message}", self.args.file.display()));
+        Ok(())
     }
 
     /// Explains what is missing from the listing. An empty one is an error.
@@ -222,9 +224,4 @@ fn describe(resources: KernelResources) -> String {
 fn location(frame: &Frame) -> String {
     let file = printable(frame.file.as_deref().unwrap_or("?"));
     frame.line.map_or_else(|| format!("{file}:?"), |line| format!("{file}:{line}"))
-}
-
-/// Names come from the file, and must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
