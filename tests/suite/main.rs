@@ -3,6 +3,7 @@
 mod cli;
 mod code_object;
 mod dataset;
+mod example;
 mod isa;
 mod query;
 mod shell;
