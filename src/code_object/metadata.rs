@@ -43,7 +43,7 @@ struct Kernel {
 pub struct Metadata(HashMap<String, KernelResources>);
 
 impl Metadata {
-    /// A file that was linked from several has a note for each. Kernels of a damaged note are left to their descriptors.
+    /// A file linked from several has a note for each. The kernels of a damaged note are left to their descriptors.
     pub fn read(image: &Image) -> Self {
         let Ok(file) = image.file() else { return Self::default() };
         let sections = file.elf_section_table().iter();

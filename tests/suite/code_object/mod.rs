@@ -77,11 +77,9 @@ impl Workshop {
                extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
                extern "C" __attribute__((global)) void NAME(int* out) { *out = 1; }"#,
         );
-        for name in ["first", "second"] {
-            let build = format!(
-                "-x hip host.hip -DNAME={name} --offload-arch=gfx90a,gfx942 -nogpuinc -nogpulib -fPIC -O1 -c -o {name}.o"
-            );
-            self.llvm("clang", &[&build.split(' ').collect::<Vec<_>>(), options].concat())?;
+        let build = "-x hip host.hip --offload-arch=gfx90a,gfx942 -nogpuinc -nogpulib -fPIC -O1 -c";
+        for own in [["-DNAME=first", "-ofirst.o"], ["-DNAME=second", "-osecond.o"]] {
+            self.llvm("clang", &[&build.split(' ').collect::<Vec<_>>(), &own[..], options].concat())?;
         }
         self.llvm("ld.lld", &["-shared", "first.o", "second.o", "-o", "lib.so"])?;
         Some(self.read("lib.so"))
