@@ -1,0 +1,83 @@
+//! Which files make a capture, and that none is counted twice.
+
+use super::{GEMM_CODE, GEMM_TRACES, UNPLACED};
+use crate::support::Scratch;
+
+const FINGERPRINT: &str = "select capture_id, count(*), sum(wave_id + seq + time + code_id + duration + idle) \
+                           from instructions group by capture_id";
+
+#[test]
+fn a_capture_is_the_same_wherever_it_lies_and_on_any_number_of_threads() {
+    let scratch = Scratch::with_example();
+    scratch.copy(&scratch.path("in"), "a [copy]/för du");
+    scratch.ingest().arg("--threads=1").succeeds();
+    scratch.run(&["ingest", "a [copy]", "-o", "moved", "--threads=3"]).succeeds();
+    assert_eq!(scratch.rows(FINGERPRINT).len(), 1);
+    assert_eq!(scratch.rows_in("moved", FINGERPRINT), scratch.rows(FINGERPRINT));
+    assert_eq!(scratch.rows_in("in/generated", FINGERPRINT), scratch.rows(FINGERPRINT));
+}
+
+#[test]
+fn copies_and_repeated_arguments_count_once() {
+    let scratch = Scratch::with_example();
+    let once = scratch.rows_in("in", FINGERPRINT);
+    scratch.copy(&scratch.path("in"), "copy");
+    scratch.run(&["ingest", "in", GEMM_TRACES[0], "./in/generated", "copy", "-o", "ds"]).succeeds();
+    assert!(scratch.ingest().arg("--label=run=2").succeeds().stderr.contains("already stored"));
+    assert_eq!(scratch.rows(FINGERPRINT), once);
+    assert_eq!(scratch.rows("select key, value from labels"), ["run,2"]);
+}
+
+#[test]
+fn a_code_object_that_arrives_later_fills_in_the_addresses() {
+    let scratch = Scratch::with_example();
+    let code = scratch.take(GEMM_CODE);
+    scratch.ingest().succeeds();
+    let executed = scratch.number("select count(*) from instructions");
+    scratch.write(GEMM_CODE, code);
+    assert!(scratch.ingest().arg("--strict").succeeds().stderr.contains("a new revision"));
+    assert_eq!((scratch.number("select count(*) from instructions"), scratch.number(UNPLACED)), (executed, 0));
+}
+
+#[test]
+fn runs_that_reused_a_prefix_stay_apart_and_gpus_of_one_process_do_not() {
+    let scratch = Scratch::with_example();
+    scratch.write("in/generated/1000_4243_shader_engine_0_4.att", scratch.read(GEMM_TRACES[0]));
+    scratch.write("in/generated/1000_9000_shader_engine_0_1.att", scratch.read(GEMM_TRACES[1]));
+    scratch.ingest().arg("--strict").succeeds();
+    assert_eq!(scratch.rows("select count(*) as n from traces group by capture_id order by n"), ["1", "7"]);
+}
+
+#[test]
+fn a_dataset_among_its_inputs_is_not_read() {
+    let scratch = Scratch::with_example();
+    let ingest = || scratch.run(&["ingest", "in", "-o", "in/ds"]).succeeds().stderr;
+    let passed_over = |report: String| report.lines().find(|line| line.starts_with("Passed over")).map(str::to_owned);
+    assert_eq!(passed_over(ingest()), passed_over(ingest()));
+}
+
+#[test]
+fn a_link_is_followed_only_inside_the_inputs() {
+    let scratch = Scratch::with_example();
+    scratch.write("elsewhere/other.att", scratch.read(GEMM_TRACES[0]));
+    std::os::unix::fs::symlink(scratch.path("elsewhere"), scratch.path("in/outside")).unwrap();
+    std::os::unix::fs::symlink(scratch.path("in"), scratch.path("in/loop")).unwrap();
+    std::os::unix::fs::symlink(scratch.path("in"), scratch.path("latest")).unwrap();
+    let report = scratch.run(&["ingest", "latest", "-o", "ds"]).succeeds().stderr;
+    assert!(report.contains("latest/outside: leads outside the inputs"), "{report}");
+    assert_eq!(scratch.number("select count(*) from traces"), 6);
+}
+
+#[test]
+fn rocprofv2_notes_give_the_dispatch_the_kernel_and_the_dump() {
+    let scratch = Scratch::with_example();
+    let dump = "memory7#offset=0x10&size=20.out";
+    scratch.write("v2/gemm_v0_se3.att", scratch.read(GEMM_TRACES[0]));
+    scratch.write("v2/gemm_v0_kernel.txt", format!("gemm dispatch[17] GPU[5]: _Z4gemmv.kd\r\n0x7f0000100000 0x4000 1 {dump}\r\n"));
+    let waves = "select distinct dispatch_id, shader_engine, split_part(name, '(', 1), function_hash is null \
+                 from waves w join kernels k on k.kernel_id = w.kernel_id";
+    assert!(scratch.run(&["ingest", "v2", "-o", "ds"]).succeeds().stderr.contains(dump));
+    assert_eq!(scratch.rows(waves), ["17,3,gemm,true"]);
+    scratch.write(&format!("v2/{dump}"), scratch.read(GEMM_CODE));
+    assert_eq!(scratch.rows_in("v2", waves), ["17,3,gemm,false"]);
+}
