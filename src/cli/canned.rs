@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::error::ErrorKind;
-use clap::{Arg, ArgMatches, Command, FromArgMatches, Subcommand, value_parser};
+use clap::{Arg, ArgMatches, Args as _, Command, FromArgMatches, Subcommand, value_parser};
 
+use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
 use crate::query::output::Output;
@@ -14,19 +15,22 @@ use crate::query::{Invocation, Session, queries};
 pub struct Args {
     /// `--show-sql` does without.
     source: Option<PathBuf>,
+    code: CodeArgs,
     invocation: Invocation,
 }
 
-pub fn run(Args { source, invocation }: Args) -> anyhow::Result<Status> {
+pub fn run(Args { source, code, invocation }: Args) -> anyhow::Result<Status> {
     let mut output = Output::open(&invocation.output)?;
-    if invocation.show_sql {
+    let status = if invocation.show_sql {
         output.write_text(&invocation.request.script())?;
+        Status::Done
     } else {
-        let dataset = source::open(&source.context("SOURCE is missing")?, Needs::Totals)?;
-        output.write(Session::new(dataset)?.canned(&invocation.request)?)?;
-    }
+        let source = source::open(&source.context("SOURCE is missing")?, code, Needs::Totals)?;
+        output.write(Session::new(source.dataset)?.canned(&invocation.request)?)?;
+        source.status
+    };
     output.finish()?;
-    Ok(Status::Done)
+    Ok(status)
 }
 
 impl Subcommand for Args {
@@ -35,7 +39,7 @@ impl Subcommand for Args {
         let source = source.required_unless_present("show_sql");
         let subcommands =
             queries().iter().map(|query| Invocation::command(query, &format!("wavelake {} ds", query.name)));
-        command.subcommands(subcommands.map(|subcommand| subcommand.arg(&source)))
+        command.subcommands(subcommands.map(|subcommand| CodeArgs::augment_args(subcommand.arg(&source))))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {
@@ -51,7 +55,8 @@ impl FromArgMatches for Args {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let chosen = queries().iter().find_map(|query| Some((query, matches.subcommand_matches(query.name)?)));
         let (query, matches) = chosen.ok_or_else(|| clap::Error::new(ErrorKind::InvalidSubcommand))?;
-        Ok(Self { source: matches.get_one("SOURCE").cloned(), invocation: Invocation::new(query, matches)? })
+        let (source, code) = (matches.get_one("SOURCE").cloned(), CodeArgs::from_arg_matches(matches)?);
+        Ok(Self { source, code, invocation: Invocation::new(query, matches)? })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -10,6 +10,7 @@ use super::Status;
 use super::ingest_report::{self, ProgressBar};
 use crate::dataset::Dataset;
 use crate::ingest::{GivenCode, Job, Options};
+use crate::query::parse_label;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,11 +32,8 @@ pub struct Args {
     output: PathBuf,
 
     /// Attach a label to each capture (repeatable)
-    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
+    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = parse_label)]
     labels: Vec<(String, String)>,
-
-    #[command(flatten)]
-    code: CodeArgs,
 
     /// Replace the captures that share only some of their files with the input
     #[arg(long)]
@@ -48,10 +46,14 @@ pub struct Args {
     /// Threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
-/// What helps to make sense of raw output.
-#[derive(clap::Args, Default)]
+// What helps to make sense of raw output. A doc comment here would replace each command's own description.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For profiler output")]
 pub struct CodeArgs {
     /// A code object, bundle or host program, with the id or load address that the trace knows it by (repeatable)
     #[arg(long = "code-object", value_name = "[ID=]FILE[@ADDRESS]")]
@@ -66,11 +68,6 @@ impl From<CodeArgs> for Options {
     fn from(CodeArgs { code_objects, source_root }: CodeArgs) -> Self {
         Self { code_objects, source_root, ..Self::default() }
     }
-}
-
-fn label(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("a label is KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
 }
 
 pub fn run(args: Args) -> Result<Status> {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use crate::ingest::{CaptureReport, Findings, Outcome, Progress, Report};
 use crate::model::{Diagnostic, Severity};
+use crate::query::output::text::printable;
 
 /// With more captures than this, only those with a problem get a line.
 const MOST_CAPTURES_LISTED: usize = 10;
@@ -113,5 +114,5 @@ fn diagnostic_lines(diagnostics: &[Diagnostic], least: Severity) -> Vec<String> 
 }
 
 fn say(line: impl AsRef<str>) {
-    let _ = writeln!(std::io::stderr(), "{}", line.as_ref().replace(char::is_control, "\u{fffd}"));
+    let _ = writeln!(std::io::stderr(), "{}", printable(line.as_ref()));
 }

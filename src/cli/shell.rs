@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
 use crate::query::Session;
@@ -22,10 +23,13 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let session = Session::new(source::open(&args.source, Needs::Everything)?)?;
-    Shell::new(session, args.output).run()?;
-    Ok(Status::Done)
+    let source = source::open(&args.source, args.code, Needs::Everything)?;
+    Shell::new(Session::new(source.dataset)?, args.output).run()?;
+    Ok(source.status)
 }

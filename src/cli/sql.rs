@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
 use crate::query::output::{Output, OutputArgs};
@@ -34,6 +35,9 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
 /// SQL can open with a comment, but a mistyped option must not pass for one.
@@ -53,7 +57,8 @@ pub fn run(args: Args) -> Result<Status> {
     let statements = script::split(&text);
     ensure!(!statements.is_empty(), "there is no statement to run");
     let mut output = Output::open(&args.output)?;
-    let mut session = Session::new(source::open(&args.source, Needs::Everything)?)?;
+    let source = source::open(&args.source, args.code, Needs::Everything)?;
+    let mut session = Session::new(source.dataset)?;
     for statement in &statements {
         let outcome = session.sql(statement.sql).and_then(|answer| output.write(answer));
         match file {
@@ -63,7 +68,7 @@ pub fn run(args: Args) -> Result<Status> {
         }
     }
     output.finish()?;
-    Ok(Status::Done)
+    Ok(source.status)
 }
 
 /// Editors on Windows open a file with a byte order mark.

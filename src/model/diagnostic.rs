@@ -64,6 +64,7 @@ enumeration! {
         AmbiguousCodeObject = "ambiguous_code_object",
         WrongCodeObject = "wrong_code_object",
         MatchedCodeObject = "matched_code_object",
+        UnusedCodeObject = "unused_code_object",
         NoTracedWaves = "no_traced_waves",
         NoInstructions = "no_instructions",
         TracingStalled = "tracing_stalled",
@@ -81,9 +82,8 @@ impl DiagnosticKind {
             EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile | NoMeasurements => Severity::Error,
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
             | AmbiguousCodeObject | WrongCodeObject | SkippedLink => Severity::Warning,
-            MatchedCodeObject | NoTracedWaves | NoInstructions | TracingStalled | Repaired | NoDebugInfo => {
-                Severity::Note
-            }
+            MatchedCodeObject | UnusedCodeObject | NoTracedWaves | NoInstructions | TracingStalled | Repaired
+            | NoDebugInfo => Severity::Note,
         }
     }
 }

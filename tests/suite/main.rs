@@ -4,6 +4,7 @@ mod cli;
 mod code_object;
 mod dataset;
 mod example;
+mod ingest;
 mod isa;
 mod query;
 mod shell;

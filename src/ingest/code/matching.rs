@@ -126,7 +126,7 @@ fn match_loose(
             uses.iter().all(|(_, trace)| trial.stitches(trace))
         });
         let wrong = format!("was not used for code object {id}: its instructions are not those that ran");
-        rejected.extend(failing.iter().map(|file| file.file.problem(DiagnosticKind::WrongCodeObject, &wrong)));
+        rejected.extend(failing.iter().map(|file| file.file.problem(DiagnosticKind::UnusedCodeObject, &wrong)));
         match fitting.as_slice() {
             [] => {}
             [only] => {

@@ -73,7 +73,10 @@ fn rocprofv2_notes_give_the_dispatch_the_kernel_and_the_dump() {
     let scratch = Scratch::with_example();
     let dump = "memory7#offset=0x10&size=20.out";
     scratch.write("v2/gemm_v0_se3.att", scratch.read(GEMM_TRACES[0]));
-    scratch.write("v2/gemm_v0_kernel.txt", format!("gemm dispatch[17] GPU[5]: _Z4gemmv.kd\r\n0x7f0000100000 0x4000 1 {dump}\r\n"));
+    scratch.write(
+        "v2/gemm_v0_kernel.txt",
+        format!("gemm dispatch[17] GPU[5]: _Z4gemmv.kd\r\n0x7f0000100000 0x4000 1 {dump}\r\n"),
+    );
     let waves = "select distinct dispatch_id, shader_engine, split_part(name, '(', 1), function_hash is null \
                  from waves w join kernels k on k.kernel_id = w.kernel_id";
     assert!(scratch.run(&["ingest", "v2", "-o", "ds"]).succeeds().stderr.contains(dump));

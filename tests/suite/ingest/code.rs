@@ -81,7 +81,8 @@ fn if_several_code_objects_fit_the_user_chooses() {
 fn in_a_tree_of_runs_each_takes_the_code_object_beside_it() {
     let scratch = Scratch::with_example();
     let code = scratch.read(GEMM_CODE);
-    for (run, trace, code) in [("a", GEMM_TRACES[0], code.clone()), ("b", GEMM_TRACES[1], with_other_registers(&code))] {
+    for (run, trace, code) in [("a", GEMM_TRACES[0], code.clone()), ("b", GEMM_TRACES[1], with_other_registers(&code))]
+    {
         scratch.write(&format!("runs/{run}/att/{run}_se0.att"), scratch.read(trace));
         scratch.write(&format!("runs/{run}/kernel/gemm.hsaco"), code);
     }

@@ -45,7 +45,9 @@ fn a_cut_trace_keeps_its_whole_waves_and_answers_say_so() {
 fn each_kind_of_bad_code_object_is_named() {
     let scratch = Scratch::with_example();
     let code = scratch.read(GEMM_CODE);
-    for (bytes, cause) in [(&[][..], "is empty"), (&[0; 999], "zeros"), (&code[..code.len() / 2], "cut"), (b"text", "not")] {
+    for (bytes, cause) in
+        [(&[][..], "is empty"), (&[0; 999], "zeros"), (&code[..code.len() / 2], "cut"), (b"text", "not")]
+    {
         scratch.write(GEMM_CODE, bytes);
         let report = scratch.run(&["hotspots", "in"]).succeeds().stderr;
         assert!(report.lines().any(|line| line.contains(GEMM_CODE) && line.contains(cause)), "{cause}\n{report}");
@@ -66,7 +68,10 @@ fn an_unreadable_capture_fails_the_run_but_not_the_other_captures() {
     scratch.write("in/other/7_300_shader_engine_0_1.att", [0; 64]);
     scratch.write("notes.txt", "hello");
     let report = scratch.ingest().args(["notes.txt", "absent"]).exits_with(1).stderr;
-    assert!(["other/7: not stored", "notes.txt: not a", "absent: cannot be read"].iter().all(|part| report.contains(part)), "{report}");
+    assert!(
+        ["other/7: not stored", "notes.txt: not a", "absent: cannot be read"].iter().all(|part| report.contains(part)),
+        "{report}"
+    );
     assert_eq!(scratch.rows("select name, health from captures"), ["generated/1000,ok"]);
     assert!(scratch.run(&["stalls", "in"]).exits_with(1).stdout.contains("wait_vector_memory"));
 }

@@ -40,7 +40,8 @@ fn neither_a_snapshot_nor_a_link_leads_outside() {
     let folder = "in/ui_output_agent_4242_dispatch_1";
     scratch.write("private/source_0_a", "private");
     let absolute = scratch.path("private/source_0_a");
-    let copies = serde_json::json!({"gemm.hip": "../../private/source_0_a", "tile.h": absolute, "device.h": "source_1_b"});
+    let copies =
+        serde_json::json!({"gemm.hip": "../../private/source_0_a", "tile.h": absolute, "device.h": "source_1_b"});
     scratch.write(&format!("{folder}/snapshots.json"), serde_json::json!({"/": {"kernels": copies}}).to_string());
     symlink(&absolute, scratch.path(&format!("{folder}/source_1_b"))).unwrap();
     scratch.write("root/elementwise.hip", "public");

@@ -2,7 +2,8 @@
 
 use wavelake::analysis::{BatchFindings, Reason, Rollup};
 use wavelake::model::{
-    Category, Cycles, Executed, Function, Generation, Instruction, LineIndex, Place, Program, TraceBatch, Wave, WaveEnd, WaveRun,
+    Category, Cycles, Executed, Function, Generation, Instruction, LineIndex, Place, Program, TraceBatch, Wave,
+    WaveEnd, WaveRun,
 };
 
 use super::GEMM_CODE;
@@ -22,7 +23,8 @@ fn every_table_of_totals_adds_up_to_the_executions() {
 #[test]
 fn a_real_wait_on_two_counters_is_classed_by_what_was_outstanding() {
     let Some(captures) = real_captures() else { return };
-    let query = "select reason, cycles from cycle_reasons r join code c on c.code_id = r.code_id where vaddr = 8900 order by 1";
+    let query =
+        "select reason, cycles from cycle_reasons r join code c on c.code_id = r.code_id where vaddr = 8900 order by 1";
     let rows = Scratch::empty().rows_in(captures.join("gfx950-triton-before").to_str().unwrap(), query);
     let vector = rows.iter().find_map(|row| row.strip_prefix("wait_vector_memory,")).unwrap();
     assert!((538_652..=538_700).contains(&vector.parse::<i64>().unwrap()), "{rows:?}");
@@ -30,8 +32,11 @@ fn a_real_wait_on_two_counters_is_classed_by_what_was_outstanding() {
 
 /// The reasons of the last of some instructions that run back to back, each for the given cycles.
 fn reasons_of_last(lines: &[(&str, Cycles)]) -> Vec<(Reason, Cycles)> {
-    let instruction = |(&(text, _), vaddr): (&(&str, Cycles), u64)| {
-        Instruction { vaddr, size: 4, operation: wavelake::isa::describe(Generation::Gfx9, text), text: text.to_owned() }
+    let instruction = |(&(text, _), vaddr): (&(&str, Cycles), u64)| Instruction {
+        vaddr,
+        size: 4,
+        operation: wavelake::isa::describe(Generation::Gfx9, text),
+        text: text.to_owned(),
     };
     let instructions = lines.iter().zip((0..).step_by(4)).map(instruction).collect();
     let mut program = Program::default();
@@ -43,7 +48,14 @@ fn reasons_of_last(lines: &[(&str, Cycles)]) -> Vec<(Reason, Cycles)> {
         batch.instructions.push(Executed { time, stall: 0, duration, line: LineIndex(line), category: Category::None });
         time += duration;
     }
-    let wave = Wave { ordinal: 0, place: Place { cu: 0, simd: 0, slot: 0 }, begin: 0, entry: None, lanes: None, workgroup: None };
+    let wave = Wave {
+        ordinal: 0,
+        place: Place { cu: 0, simd: 0, slot: 0 },
+        begin: 0,
+        entry: None,
+        lanes: None,
+        workgroup: None,
+    };
     let end = Some(WaveEnd { time, complete: true, context_switches: 0 });
     batch.runs.push(WaveRun { wave, instructions: 0..lines.len(), states: 0..0, end });
 

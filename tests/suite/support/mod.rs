@@ -2,11 +2,13 @@
 
 mod binary;
 pub mod kernels;
+mod scratch;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use binary::{Wavelake, wavelake};
+pub use scratch::Scratch;
 
 /// The folder of real captures. Without it a test skips, except in CI.
 pub fn real_captures() -> Option<PathBuf> {

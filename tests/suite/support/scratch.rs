@@ -27,7 +27,8 @@ impl Scratch {
 
     /// Copies a file or a folder.
     pub fn copy(&self, from: &Path, to: &str) {
-        for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+        for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+        {
             let relative = Path::new(to).join(entry.path().strip_prefix(from).unwrap());
             self.write(relative.components().as_path().to_str().unwrap(), fs::read(entry.path()).unwrap());
         }
