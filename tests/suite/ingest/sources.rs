@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::support::{Scratch, example};
+use crate::support::Scratch;
+use crate::support::kernels::example;
 
 const FILES: &str = "select distinct file from source_lines order by file";
 

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Wavelake, example, wavelake};
+use super::kernels::example;
+use super::{Wavelake, wavelake};
 
 pub struct Scratch(tempfile::TempDir);
 
