@@ -40,11 +40,13 @@ pub struct Registers {
     program_high: [u64; Queue::COUNT],
     workgroup_size: [u32; 3],
     lds_granules: u32,
+    launched: Option<Queue>,
 }
 
 impl Registers {
     pub fn write(&mut self, queue: Queue, register: u64, value: u64) {
         match register {
+            DISPATCH_INITIATOR => self.launched = LAUNCHES.is_set(value).then_some(queue),
             PROGRAM_LOW => self.program_low[queue.index()] = value,
             PROGRAM_HIGH => self.program_high[queue.index()] = value,
             RESOURCES_2 => self.lds_granules = LDS_GRANULES.get(value) as u32,
@@ -60,6 +62,11 @@ impl Registers {
     pub fn entry(&self, queue: Queue) -> Option<LoadAddress> {
         let (low, high) = (self.program_low[queue.index()], self.program_high[queue.index()]);
         Some(ADDRESS_LOW.put(low) | ADDRESS_HIGH.put(high)).filter(|&address| address != 0)
+    }
+
+    /// The queue on which the last write launched a dispatch.
+    pub fn take_launch(&mut self) -> Option<Queue> {
+        self.launched.take()
     }
 
     pub fn launch(&self, time: Cycles, entry: Pc) -> Launch {

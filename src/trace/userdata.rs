@@ -3,7 +3,7 @@
 use super::address_space::AddressSpace;
 use super::field::{Field, bit, bits};
 use super::registers::Queue;
-use crate::model::{CodeObjectLoad, Cycles};
+use crate::model::{ClockPair, CodeObjectLoad, Cycles};
 
 pub const PACKET_REGISTER: u64 = 0xc342;
 /// Only gfx9 uses it.
@@ -67,12 +67,13 @@ pub struct Userdata {
     parts_in_a_row: u16,
     /// The words so far of a realtime sample.
     realtime: Option<Vec<u64>>,
+    clock: Option<ClockPair>,
 }
 
 impl Userdata {
     pub fn packet_word(&mut self, queue: Queue, word: u64) {
         if !self.enabled && word == ENABLING_WORD {
-            (self.enabled, self.payload_due) = (true, None);
+            *self = Self { enabled: true, ..Self::default() };
             return;
         }
         match self.payload_due.take() {
@@ -126,17 +127,19 @@ impl Userdata {
         self.address_space.load(load, commit::PRELOADED.is_set(word));
     }
 
-    /// Returns the realtime clock when `word` completes a sample: a recent reading in two halves, then a fresh low half.
-    pub fn realtime_word(&mut self, word: u64) -> Option<i64> {
+    /// A sample is a recent reading of the realtime clock in two halves, and then a fresh low half.
+    pub fn realtime_word(&mut self, time: Cycles, word: u64) {
         let Some(words) = &mut self.realtime else {
-            self.realtime = (self.enabled && word == opcode::REALTIME).then(Vec::new);
-            return None;
+            self.realtime = (word == opcode::REALTIME).then(Vec::new);
+            return;
         };
-        let &[low, high] = words.as_slice() else {
-            words.push(word);
-            return None;
-        };
+        let &[low, high] = words.as_slice() else { return words.push(word) };
         self.realtime = None;
-        Some(((high + u64::from(word < low)) << 32 | word) as i64)
+        self.clock = Some(ClockPair { time, realtime_ticks: ((high + u64::from(word < low)) << 32 | word) as i64 });
+    }
+
+    /// The latest sample, once the words are known to be the profiler's.
+    pub fn take_clock(&mut self) -> Option<ClockPair> {
+        self.clock.take_if(|_| self.enabled)
     }
 }

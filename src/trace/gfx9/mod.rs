@@ -6,11 +6,11 @@ mod tokens;
 mod wave;
 
 use super::engine::{Engine, Start};
-use super::registers::{DISPATCH_INITIATOR, LAUNCHES, Registers};
+use super::registers::Registers;
 use super::survey::Surveyor;
 use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
 use super::{Error, Stream};
-use crate::model::{ClockPair, CounterSample, Cycles, Marker, Place, TraceBatch};
+use crate::model::{CounterSample, Cycles, Marker, Place, TraceBatch};
 use layout::*;
 use tokens::{LONGEST_REWIND, Run, Token, Tokens};
 use wave::{Phase, Stage, Wave};
@@ -100,11 +100,13 @@ impl<'a> Gfx9<'a> {
                 batch.markers.push(Marker { time, place, wave, value: shader_data::VALUE.get(word) as u32 });
             }
             COUNTERS if !place::ARRAY.is_set(word) => batch.counter_samples.push(counter_sample(token)),
-            _ => match write_register(word, &mut engine.registers, &mut engine.userdata) {
-                Some(Effect::Launch) => engine.launch(register::queue(word), time),
-                Some(Effect::Realtime(realtime_ticks)) => batch.clocks.push(ClockPair { time, realtime_ticks }),
-                None => {}
-            },
+            _ => {
+                write_register(token, &mut engine.registers, &mut engine.userdata);
+                batch.clocks.extend(engine.userdata.take_clock());
+                if let Some(queue) = engine.registers.take_launch() {
+                    engine.launch(queue, time);
+                }
+            }
         }
     }
 
@@ -200,27 +202,17 @@ fn counter_sample(Token { word, time }: Token) -> CounterSample {
     CounterSample { time: time - TICK * Cycles::from(cu), cu, bank: counters::BANK.get(word) as u8, values }
 }
 
-enum Effect {
-    Launch,
-    Realtime(i64),
-}
-
 /// Does nothing if the token is no register write.
-fn write_register(word: u64, registers: &mut Registers, userdata: &mut Userdata) -> Option<Effect> {
+fn write_register(Token { word, time }: Token, registers: &mut Registers, userdata: &mut Userdata) {
     let queue = register::queue(word);
     match (TYPE.get(word), register::IS_WRITE.is_set(word), register::ADDRESS.get(word)) {
         (REGISTER, true, PACKET_REGISTER) => userdata.packet_word(queue, register::VALUE.get(word)),
-        (REGISTER, true, REALTIME_REGISTER) => {
-            return userdata.realtime_word(register::VALUE.get(word)).map(Effect::Realtime);
-        }
+        (REGISTER, true, REALTIME_REGISTER) => userdata.realtime_word(time, register::VALUE.get(word)),
         (COMPUTE_REGISTER | PRIVILEGED_COMPUTE_REGISTER, ..) => {
-            let (number, value) = (register::COMPUTE_NUMBER.get(word), register::COMPUTE_VALUE.get(word));
-            registers.write(queue, number, value);
-            return (number == DISPATCH_INITIATOR && LAUNCHES.is_set(value)).then_some(Effect::Launch);
+            registers.write(queue, register::COMPUTE_NUMBER.get(word), register::COMPUTE_VALUE.get(word));
         }
         _ => {}
     }
-    None
 }
 
 pub fn survey(bytes: &[u8], surveyor: &mut Surveyor) -> Result<(), Error> {
@@ -229,10 +221,10 @@ pub fn survey(bytes: &[u8], surveyor: &mut Surveyor) -> Result<(), Error> {
     let mut run: Run = std::array::repeat(Token::default());
     loop {
         tokens.run(usize::MAX, &mut run);
-        let Some(Token { word, .. }) = tokens.next() else { return Ok(()) };
+        let Some(token @ Token { word, .. }) = tokens.next() else { return Ok(()) };
         if TYPE.get(word) == WAVE_START && place::of(word).cu == traced_cu && !wave_start::is_context_switch(word) {
             surveyor.traced_wave(wave_start::queue(word));
         }
-        write_register(word, &mut surveyor.registers, &mut surveyor.userdata);
+        write_register(token, &mut surveyor.registers, &mut surveyor.userdata);
     }
 }

@@ -256,9 +256,7 @@ impl Wave {
 /// Shortens a record that lasts beyond `time`, but not below one tick. Returns its end.
 #[inline]
 fn trim(record: &mut Executed, time: Cycles) -> Cycles {
-    if record.end() > time {
-        record.duration = (time - record.time).max(TICK);
-        record.stall = record.stall.min(record.duration);
-    }
+    record.duration = record.duration.min((time - record.time).max(TICK));
+    record.stall = record.stall.min(record.duration);
     record.end()
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use wavelake::model::{Category::*, CodeObjectLoad, Cycles, DiagnosticKind as Kind, Pc, WaveState};
+use wavelake::model::{Category::*, ClockPair, CodeObjectLoad, Cycles, DiagnosticKind as Kind, Pc, WaveState};
 use wavelake::trace::survey;
 
 use super::decoded::{Decoded, WHOLE, decode, try_decode};
@@ -180,6 +180,20 @@ fn both_faults_of_real_writers_are_repaired_and_noted() {
     }
     let other_tool = Trace::bare().userdata(&[0x104, 9, 0x204, 256, 4, 4]).bytes.clone();
     assert_eq!(survey(&other_tool).unwrap().loads, []);
+}
+
+#[test]
+fn a_clock_sample_counts_once_the_words_prove_to_be_the_profilers() {
+    let sampled = || {
+        let mut trace = Trace::bare();
+        for word in [5, 0xffff_fff0, 1, 3] {
+            trace.at(40).put(8, 2 | 1 << 15 | 0xc343 << 16 | word << 32);
+        }
+        trace
+    };
+    assert_eq!(sampled().announce(LOAD, 2).decode(&[]).clocks, [ClockPair { time: 40, realtime_ticks: 2 << 32 | 3 }]);
+    assert_eq!(sampled().userdata(&[ENABLE]).decode(&[]).clocks, []);
+    assert_eq!(sampled().decode(&[]).clocks, []);
 }
 
 #[test]
