@@ -3,23 +3,7 @@
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, SeqAccess, Visitor};
 
-use crate::model::{CodeObjectId, Frame, Vaddr};
-
-/// An instruction, or the label of the function that starts at its address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ListingRow {
-    pub text: String,
-    pub source: String,
-    /// 0 if unknown. The address is then a load address.
-    pub code_object_id: CodeObjectId,
-    pub vaddr: Vaddr,
-}
-
-impl ListingRow {
-    pub fn label(&self) -> Option<&str> {
-        self.text.strip_prefix(';').map(str::trim)
-    }
-}
+use super::listing::ListingRow;
 
 /// The rows. There are none if no wave was traced.
 pub fn read(bytes: &[u8]) -> serde_json::Result<Vec<ListingRow>> {
@@ -28,16 +12,6 @@ pub fn read(bytes: &[u8]) -> serde_json::Result<Vec<ListingRow>> {
         code: Option<Vec<ListingRow>>,
     }
     Ok(serde_json::from_slice::<File>(bytes)?.code.unwrap_or_default())
-}
-
-/// Parses `inner.h:7 -> outer.cpp:13`, which lists inline frames from the innermost.
-pub fn frames(source: &str) -> Vec<Frame> {
-    let frame = |location: &str| {
-        let (file, line) = location.rsplit_once(':')?;
-        let line = line.parse().ok().filter(|&line| line > 0);
-        Some(Frame { file: Some(file.to_owned()), line, ..Frame::default() })
-    };
-    source.split(" -> ").filter_map(frame).collect()
 }
 
 /// Rows have grown with each release, so positions past the known ones are skipped.
@@ -64,6 +38,12 @@ impl<'de> Visitor<'de> for RowVisitor {
         let (IgnoredAny, IgnoredAny) = (next(&mut cells)?, next(&mut cells)?);
         let (source, code_object_id, vaddr) = (next(&mut cells)?, next(&mut cells)?, next(&mut cells)?);
         while cells.next_element::<IgnoredAny>()?.is_some() {}
-        Ok(ListingRow { text: text.trim().to_owned(), source, code_object_id, vaddr })
+        Ok(ListingRow {
+            text: text.trim().to_owned(),
+            source,
+            code_object_id,
+            vaddr: Some(vaddr),
+            ..ListingRow::default()
+        })
     }
 }

@@ -2,4 +2,5 @@
 
 pub mod code_json;
 pub mod kernel_txt;
+pub mod listing;
 pub mod snapshots;

@@ -133,7 +133,7 @@ pub struct Frame {
 }
 
 /// What the compiler reports that a kernel needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelResources {
     /// Accumulators included.
     pub vgprs: Option<u32>,

@@ -70,6 +70,10 @@ enumeration! {
         TracingStalled = "tracing_stalled",
         Repaired = "repaired",
         NoDebugInfo = "no_debug_info",
+        NoRecords = "no_records",
+        StrayRows = "stray_rows",
+        RoundedNumbers = "rounded_numbers",
+        MissingFile = "missing_file",
         SkippedLink = "skipped_link",
         NoMeasurements = "no_measurements",
     }
@@ -81,9 +85,11 @@ impl DiagnosticKind {
         match self {
             EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile | NoMeasurements => Severity::Error,
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
-            | AmbiguousCodeObject | WrongCodeObject | SkippedLink => Severity::Warning,
-            MatchedCodeObject | UnusedCodeObject | NoTracedWaves | NoInstructions | TracingStalled | Repaired
-            | NoDebugInfo => Severity::Note,
+            | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | RoundedNumbers | StrayRows => {
+                Severity::Warning
+            }
+            NoRecords | MatchedCodeObject | UnusedCodeObject | NoTracedWaves | NoInstructions | TracingStalled
+            | Repaired | NoDebugInfo => Severity::Note,
         }
     }
 }

@@ -36,6 +36,12 @@ macro_rules! enumeration {
             }
         }
 
+        impl Default for $type {
+            fn default() -> Self {
+                <Self as $crate::model::Enumeration>::ALL[0]
+            }
+        }
+
         impl std::fmt::Display for $type {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 formatter.pad($crate::model::Enumeration::name(*self))

@@ -4,6 +4,8 @@ mod code;
 mod diagnostic;
 mod enumeration;
 mod operation;
+mod run;
+mod sample;
 mod trace;
 
 pub use code::*;
@@ -11,6 +13,8 @@ pub use diagnostic::*;
 pub use enumeration::Enumeration;
 pub(crate) use enumeration::enumeration;
 pub use operation::*;
+pub use run::*;
+pub use sample::*;
 pub use trace::*;
 
 /// Shader clock cycles. Each trace has its own clock.

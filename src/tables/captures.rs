@@ -88,6 +88,14 @@ tables! {
         kernel_id: Option<i64>,
         /// The GPU that ran it.
         agent_id: Option<i64>,
+        /// The profiler's number for the queue.
+        queue_id: Option<i64>,
+        /// The profiler's number for the call that launched it.
+        correlation_id: Option<i64>,
+        /// Work-items of the whole grid.
+        grid_size: Option<i64> [Count],
+        /// Work-items of a workgroup.
+        workgroup_size: Option<i64> [Count],
         /// Work-items of the grid along x.
         grid_x: Option<i64> [Count],
         /// Work-items of the grid along y.
@@ -106,6 +114,8 @@ tables! {
         end_ns: Option<i64> [Nanoseconds],
         /// LDS of a workgroup, dynamic LDS included.
         lds_bytes: Option<i64> [Bytes],
+        /// It ran under counters or a thread trace, which run kernels one at a time. Do not pool its time with others'.
+        serialized: bool,
     }
 
     /// One shader engine's thread trace, with its own clock.

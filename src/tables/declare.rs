@@ -102,7 +102,7 @@ macro_rules! tables {
         }
     )+) => {$(
         $(#[doc = $doc])+
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, Default, PartialEq)]
         pub struct $row {
             $($(#[doc = $column_doc])+ pub $column: $type,)+
         }

@@ -43,6 +43,8 @@ pub const ALL: &[&Table] = &[
     Counters::TABLE,
     InstructionStats::TABLE,
     CycleReasons::TABLE,
+    SampleStats::TABLE,
+    PipeStats::TABLE,
 ];
 
 pub fn named(name: &str) -> Option<&'static Table> {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::discover::{Capture, InputFile};
-use crate::import::code_json::{self, ListingRow};
+use crate::import::code_json;
+use crate::import::listing::{self, ListingRow};
 use crate::model::{
     CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Frame, Function, Generation, Instruction, Pc, Vaddr,
 };
@@ -31,7 +32,7 @@ impl Listings {
         let mut labels = BTreeMap::new();
         for file in capture.viewer_folders.iter().filter_map(|folder| folder.listing.as_ref()) {
             for row in read_rows(file).map_err(|problem| listings.problems.push(problem)).unwrap_or_default() {
-                let place = (row.code_object_id, row.vaddr);
+                let Some(place) = row.vaddr.map(|vaddr| (row.code_object_id, vaddr)) else { continue };
                 listings.files.entry(row.code_object_id).or_insert_with(|| file.clone());
                 match row.label() {
                     Some(symbol) => _ = labels.insert(place, symbol.to_owned()),
@@ -47,7 +48,7 @@ impl Listings {
     }
 
     pub fn frames(&self, id: CodeObjectId, vaddr: Vaddr) -> Vec<Frame> {
-        self.rows.get(&(id, vaddr)).map(|row| code_json::frames(&row.source)).unwrap_or_default()
+        self.rows.get(&(id, vaddr)).map(|row| listing::frames(&row.source)).unwrap_or_default()
     }
 }
 

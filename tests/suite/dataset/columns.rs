@@ -5,7 +5,7 @@ use arrow::datatypes::Int64Type;
 use parquet::file::statistics::Statistics;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use wavelake::model::{Enumeration, WaveState};
+use wavelake::model::{Enumeration, StallReason, WaveState};
 use wavelake::tables::{CaptureRow, Captures, PcSampleRow, PcSamples, Timestamp, WaveStateRow, WaveStates};
 
 use super::*;
@@ -55,7 +55,8 @@ fn sample(value: Option<i64>) -> PcSampleRow {
         exec_mask: !plain as u64,
         active_lanes: plain % 64,
         issued: value.map(|value| value % 2 == 0),
-        stall_reason: value.map(|value| "é\"".repeat(value as usize % 3)),
+        stall_reason: value.map(|value| StallReason::ALL[value as usize % 3]),
+        ..PcSampleRow::default()
     }
 }
 

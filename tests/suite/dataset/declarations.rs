@@ -18,6 +18,15 @@ const NOT_MEASURES: &[&str] = &[
     "column_number",
     "counter",
     "markers.value",
+    "pc_samples.workgroup_x",
+    "pc_samples.workgroup_y",
+    "pc_samples.workgroup_z",
+    "wave_in_workgroup",
+    "chiplet",
+    "shader_array",
+    "workgroup_slot",
+    "arbiter_issue",
+    "arbiter_stall",
 ];
 
 #[test]

@@ -155,20 +155,7 @@ impl Recording {
             wave_size: None,
         };
         write::<Kernels>(attempt, [kernel]);
-        let dispatch = DispatchRow {
-            dispatch_id: self.dispatch_id,
-            kernel_id: Some(1),
-            agent_id: None,
-            grid_x: None,
-            grid_y: None,
-            grid_z: None,
-            workgroup_x: None,
-            workgroup_y: None,
-            workgroup_z: None,
-            start_ns: None,
-            end_ns: None,
-            lds_bytes: None,
-        };
+        let dispatch = DispatchRow { dispatch_id: self.dispatch_id, kernel_id: Some(1), ..DispatchRow::default() };
         write::<Dispatches>(attempt, [dispatch]);
         let trace = |trace_id| TraceRow {
             trace_id,
