@@ -1,7 +1,6 @@
 //! Finds the profiler's files under the paths that the user named, and groups them into captures.
 
 mod group;
-mod input;
 mod names;
 mod recognise;
 mod walk;
@@ -9,8 +8,7 @@ mod walk;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use input::{Contents, InputFile};
-
+pub use crate::import::InputFile;
 use crate::import::kernel_txt::KernelNote;
 use crate::model::{CodeObjectId, Diagnostic};
 

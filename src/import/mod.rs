@@ -1,6 +1,9 @@
-//! Readers of rocprof's files, one for each format. They take bytes and give `model` types.
+//! Readers of rocprof's files, one for each format. They give `model` types.
 
 pub mod code_json;
+mod input;
 pub mod kernel_txt;
 pub mod listing;
 pub mod snapshots;
+
+pub use input::{Contents, InputFile};

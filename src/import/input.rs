@@ -15,6 +15,8 @@ use crate::model::{Diagnostic, DiagnosticKind};
 pub struct InputFile {
     /// As the user would type it.
     pub path: PathBuf,
+    /// Where its bytes are: at `path`, or in a scratch folder if it was unpacked.
+    pub location: PathBuf,
     /// Absolute, so that files reached through different arguments still group.
     pub folder: PathBuf,
     pub size: u64,
@@ -31,7 +33,14 @@ impl InputFile {
         }
         let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let (size, modified) = (metadata.len(), metadata.modified().ok());
-        Ok(Self { path: path.to_owned(), folder: parent.canonicalize()?, size, modified, named })
+        Ok(Self {
+            path: path.to_owned(),
+            location: path.to_owned(),
+            folder: parent.canonicalize()?,
+            size,
+            modified,
+            named,
+        })
     }
 
     pub fn name(&self) -> String {
@@ -39,7 +48,7 @@ impl InputFile {
     }
 
     pub fn reader(&self) -> Result<impl Read + use<>, Diagnostic> {
-        File::open(&self.path).map_err(|error| self.unreadable(error))
+        File::open(&self.location).map_err(|error| self.unreadable(error))
     }
 
     /// Reads it as UTF-8, or as its byte order mark says. What is not valid becomes U+FFFD.
@@ -58,7 +67,7 @@ impl InputFile {
     /// Maps the file, so that a trace of gigabytes or a library of which little ran costs only the pages in use.
     pub fn contents(&self) -> Result<Contents, Diagnostic> {
         // SAFETY: the map is only read. Profilers write each file once, and nothing here writes to an input.
-        let map = File::open(&self.path).and_then(|file| unsafe { Mmap::map(&file) });
+        let map = File::open(&self.location).and_then(|file| unsafe { Mmap::map(&file) });
         map.map(Contents).map_err(|error| self.unreadable(error))
     }
 
