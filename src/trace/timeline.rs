@@ -65,14 +65,13 @@ impl Timeline {
     /// Credits the cycles up to `time` to the present state, and changes to `state`.
     #[inline]
     pub fn enter(&mut self, state: WaveState, time: Cycles) {
-        if time > self.since {
-            let duration = time - self.since;
-            match self.states.last_mut() {
-                Some(last) if last.state == self.state => last.duration += duration,
-                _ => self.states.push(StateSpan { state: self.state, duration }),
-            }
-            self.since = time;
-        }
+        // Whether a new span begins is too hard to predict, so one is always added, and dropped if it stays empty.
+        let (count, duration) = (self.states.len(), (time - self.since).max(0));
+        let continues = self.states.last().is_some_and(|last| last.state == self.state);
+        self.states.push(StateSpan { state: self.state, duration: 0 });
+        self.states[count - usize::from(continues)].duration += duration;
+        self.states.truncate(count + usize::from(!continues & (duration > 0)));
+        self.since += duration;
         self.state = state;
     }
 

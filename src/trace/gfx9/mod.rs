@@ -12,7 +12,7 @@ use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
 use super::{Error, Stream};
 use crate::model::{CounterSample, Cycles, Marker, Place, TraceBatch};
 use layout::*;
-use tokens::{LONGEST_REWIND, Run, Token, Tokens};
+use tokens::{LONGEST_REWIND, Token, Tokens};
 use wave::{Phase, Stage, Wave};
 
 const SEATS: usize = instruction::SEAT.max() as usize + 1;
@@ -39,6 +39,17 @@ impl<'a> Gfx9<'a> {
         probe::probe(bytes)?;
         let waves = [const { None }; SEATS];
         Ok(Self { tokens: Tokens::new(bytes), traced_cu: traced_cu(bytes), waves, phase: Phase::INITIAL })
+    }
+
+    /// A function of its own, so that the hottest loop has the registers to itself.
+    #[inline(never)]
+    fn common_tokens(&mut self, until: usize, engine: &mut Engine) {
+        // A copy can stay in registers.
+        let mut tokens = self.tokens;
+        while let Some(token) = tokens.next_common(until) {
+            if TYPE.get(token.word) == ISSUE { self.issue(token) } else { self.instruction(token, engine) }
+        }
+        self.tokens = tokens;
     }
 
     #[inline(always)]
@@ -161,11 +172,8 @@ impl<'a> Gfx9<'a> {
 
 impl Stream for Gfx9<'_> {
     fn advance(&mut self, until: usize, engine: &mut Engine, batch: &mut TraceBatch) -> bool {
-        let mut run: Run = std::array::repeat(Token::default());
         while self.tokens.position < until {
-            for &token in self.tokens.run(until, &mut run) {
-                if TYPE.get(token.word) == ISSUE { self.issue(token) } else { self.instruction(token, engine) }
-            }
+            self.common_tokens(until, engine);
             let Some(token) = self.tokens.next() else { return false };
             self.any_token(token, engine, batch);
         }
@@ -218,9 +226,8 @@ fn write_register(Token { word, time }: Token, registers: &mut Registers, userda
 pub fn survey(bytes: &[u8], surveyor: &mut Surveyor) -> Result<(), Error> {
     probe::probe(bytes)?;
     let (mut tokens, traced_cu) = (Tokens::new(bytes), traced_cu(bytes));
-    let mut run: Run = std::array::repeat(Token::default());
     loop {
-        tokens.run(usize::MAX, &mut run);
+        tokens.skip_common(usize::MAX);
         let Some(token @ Token { word, .. }) = tokens.next() else { return Ok(()) };
         if TYPE.get(word) == WAVE_START && place::of(word).cu == traced_cu && !wave_start::is_context_switch(word) {
             surveyor.traced_wave(wave_start::queue(word));

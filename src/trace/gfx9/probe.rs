@@ -1,7 +1,7 @@
 //! Tells a gfx9 trace from a buffer of other data that was saved behind a trace's header.
 
 use super::layout::*;
-use super::tokens::{Run, Token, Tokens, is_reset};
+use super::tokens::{Token, Tokens, is_reset};
 use crate::trace::health::Break;
 use crate::trace::{Damage, Error};
 
@@ -14,11 +14,10 @@ const FEWEST_CONTRADICTIONS: usize = 16;
 /// timestamps.
 pub fn probe(bytes: &[u8]) -> Result<(), Error> {
     let mut tokens = Tokens::new(bytes);
-    let mut run: Run = std::array::repeat(Token::default());
     let mut last_types = foldhash::HashMap::default();
     let (mut checked, mut contradictions, mut first) = (0, 0, None);
     while tokens.position < PROBED_BYTES {
-        tokens.run(PROBED_BYTES, &mut run);
+        tokens.skip_common(PROBED_BYTES);
         let offset = tokens.position;
         let Some(Token { word, .. }) = tokens.next() else { break };
         let contradicts = match TYPE.get(word) {

@@ -1,5 +1,7 @@
 //! Splits a gfx9 trace into tokens and gives each its time.
 
+use std::hint::select_unpredictable;
+
 use super::layout::*;
 use crate::model::Cycles;
 use crate::trace::health::Break;
@@ -11,16 +13,14 @@ pub const LONGEST_REWIND: Cycles = 4096;
 /// A reset's timestamp follows within a few tokens. The search for it ends after this many bytes.
 const TIMESTAMP_WITHIN: usize = 64 << 10;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Token {
     /// Bits past the token's length belong to the next.
     pub word: u64,
     pub time: Cycles,
 }
 
-/// Room for a run of issue and instruction tokens.
-pub type Run = [Token; 256];
-
+#[derive(Clone, Copy)]
 pub struct Tokens<'a> {
     bytes: &'a [u8],
     pub position: usize,
@@ -39,25 +39,35 @@ impl<'a> Tokens<'a> {
         Self { bytes, position: header::LENGTH, clock: 0, broken: None, origin: None, latest: 0, claimed: 0 }
     }
 
-    /// Reads issue and instruction tokens, and the passing of time between them, up to byte `until` or any other token.
-    /// They are nearly all of a trace and come in no predictable order, so this does not branch on their type.
-    pub fn run<'r>(&mut self, until: usize, run: &'r mut Run) -> &'r [Token] {
-        let end = until.saturating_add(3).min(self.bytes.len()).min(self.position + 2 * run.len());
-        let bytes = &self.bytes[..end];
-        let (mut position, mut clock, mut count) = (self.position, self.clock, 0);
-        while let Some(&word) = bytes.get(position..).and_then(<[u8]>::first_chunk) {
-            let word = u64::from(u32::from_le_bytes(word));
-            let shape = SHAPES[word as usize % SHAPES.len()];
-            if word as u16 & shape.ends_run != 0 {
-                break;
+    /// The fast way to read issue and instruction tokens, which with the passing of time are nearly all of a trace.
+    /// Returns `None` at any other token, and near byte `until`.
+    #[inline(always)]
+    pub fn next_common(&mut self, until: usize) -> Option<Token> {
+        let bytes = self.bytes.get(..until).unwrap_or(self.bytes);
+        loop {
+            let word = u64::from_le_bytes(*bytes.get(self.position..)?.first_chunk()?);
+            // Whether time passes before a token is too hard to predict, so this does not branch on it.
+            let passes = only_passes_time(word);
+            self.clock += select_unpredictable(passes, misc::DELTA.get(word), 0) as Cycles * TICK;
+            self.position += usize::from(passes) * length(MISC);
+            let word = select_unpredictable(passes, word >> (8 * length(MISC)), word);
+            if TYPE.get(word) == ISSUE {
+                self.position += length(ISSUE);
+            } else if TYPE.get(word) == INSTRUCTION && instruction::SLOT.get(word) < SLOTS as u64 {
+                self.position += length(INSTRUCTION);
+            } else if only_passes_time(word) {
+                continue;
+            } else {
+                return None;
             }
-            clock += Cycles::from(word as u16 & shape.delta) * TICK / 16;
-            run[count % run.len()] = Token { word, time: clock };
-            count += usize::from(TYPE.get(word) != MISC);
-            position += if TYPE.get(word) == ISSUE { length(ISSUE) } else { length(INSTRUCTION) };
+            self.clock += DELTA.get(word) as Cycles * TICK;
+            return Some(Token { word, time: self.clock });
         }
-        (self.position, self.clock) = (position, clock);
-        &run[..count]
+    }
+
+    /// Passes over what [`Self::next_common`] would read.
+    pub fn skip_common(&mut self, until: usize) {
+        while self.next_common(until).is_some() {}
     }
 
     /// Whether a timestamp has tied the trace to the chip's clock yet.
@@ -132,34 +142,15 @@ pub fn is_reset(word: u64) -> bool {
     TYPE.get(word) == MISC && misc::SUBTYPE.get(word) == misc::TIME_RESET
 }
 
-const fn slot_exists(word: u64) -> bool {
+#[inline]
+fn only_passes_time(word: u64) -> bool {
+    word & (TYPE.put(u64::MAX) | misc::SUBTYPE.put(u64::MAX)) == MISC
+}
+
+fn slot_exists(word: u64) -> bool {
     match TYPE.get(word) {
         WAVE_START | WAVE_ALLOC | WAVE_END | SHADER_DATA => place::SLOT.get(word) < SLOTS as u64,
         INSTRUCTION | NEW_PC => instruction::SLOT.get(word) < SLOTS as u64,
         _ => true,
     }
 }
-
-/// Masks for a token's first 16 bits.
-#[derive(Clone, Copy)]
-struct Shape {
-    delta: u16,
-    /// The token is not part of a run if it has any of these bits.
-    ends_run: u16,
-}
-
-/// By a token's first 9 bits, which hold its type and an instruction token's slot.
-static SHAPES: [Shape; 512] = {
-    let mut shapes = [Shape { delta: 0, ends_run: 0 }; 512];
-    let mut word = 0;
-    while word < shapes.len() as u64 {
-        let ends_run = match TYPE.get(word) {
-            MISC => misc::SUBTYPE.put(u64::MAX),
-            ISSUE | INSTRUCTION if slot_exists(word) => 0,
-            _ => u64::MAX,
-        };
-        shapes[word as usize] = Shape { delta: delta_field(word).put(u64::MAX) as u16, ends_run: ends_run as u16 };
-        word += 1;
-    }
-    shapes
-};

@@ -27,7 +27,7 @@ impl Phase {
     pub const INITIAL: Self = Self(15);
 
     /// How long after the issue a unit with this delay is expected to report.
-    #[inline]
+    #[inline(always)]
     pub fn lag(self, simd: u8, delay: u8) -> Cycles {
         Cycles::from(self.0.wrapping_add(simd) % 4 + delay) / TICK * TICK
     }
@@ -62,7 +62,7 @@ impl Wave {
         Self { timeline, stage: Stage::Running, pending: 0, stalls: [NEVER; 2], message: (NEVER, 0), latest: [0; 32] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stall(&mut self, time: Cycles) {
         self.timeline.enter(WaveState::Stall, time);
         if self.stalls[0] < time {
@@ -70,7 +70,7 @@ impl Wave {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, time: Cycles) {
         self.timeline.enter(WaveState::Exec, time);
         let [newest, earlier] = self.stalls;
@@ -81,7 +81,7 @@ impl Wave {
     }
 
     /// The token marks the end of the wait, which began when the wave was last seen busy.
-    #[inline]
+    #[inline(always)]
     pub fn immediate(&mut self, time: Cycles) {
         let start = match self.timeline.records.last_mut() {
             Some(last) if self.pending & 1 == 0 => trim(last, time).min(time),
@@ -95,7 +95,7 @@ impl Wave {
         self.timeline.since = time + TICK;
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, category: Category, time: Cycles, stall: Cycles, duration: Cycles) {
         if self.pending.leading_zeros() == 0 {
             self.abandon_oldest();
@@ -105,14 +105,14 @@ impl Wave {
     }
 
     /// Takes the oldest pending record off the list of those, and returns its position.
-    #[inline]
+    #[inline(always)]
     fn take_pending(&mut self) -> Option<usize> {
         let position = self.oldest_pending()?;
         self.pending ^= 1 << self.pending.ilog2();
         Some(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn oldest_pending(&self) -> Option<usize> {
         self.pending.checked_ilog2().map(|back| self.timeline.records.len() - 1 - back as usize)
     }
@@ -125,18 +125,18 @@ impl Wave {
     }
 
     /// Completes the oldest pending record.
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self, kind: u64, time: Cycles, phase: &mut Phase) {
+        let (category, delay) = REPORTS[kind as usize % REPORTS.len()];
+        let (simd, flushed) = (self.timeline.wave.place.simd, self.timeline.flushed);
         let Some(position) = self.take_pending() else { return };
         let records = self.timeline.records.as_mut_slice();
         let Executed { time: issued, stall, .. } = records[position];
         if let [.., last_but_one, _] = records {
             phase.0 = phase.0.wrapping_add(u8::from(issued < last_but_one.end()));
         }
+        let end = (time - phase.lag(simd, delay)).max(issued) + TICK;
         let previous_end = records[..position].last_mut().map_or(NEVER, |previous| trim(previous, issued));
-
-        let (category, delay) = REPORTS[kind as usize % REPORTS.len()];
-        let end = (time - phase.lag(self.timeline.wave.place.simd, delay)).max(issued) + TICK;
         let start = std::hint::select_unpredictable(stall > 0, (issued - stall).max(previous_end), issued);
         if category == Category::None {
             return self.unrecorded(position, kind, time);
@@ -144,7 +144,7 @@ impl Wave {
         let record = &mut records[position];
         (record.category, record.time) = (category, start);
         (record.stall, record.duration) = ((issued - start).max(0), (end - start).max(TICK));
-        self.latest[kind as usize % REPORTS.len()] = self.timeline.flushed + position as u64 + 1;
+        self.latest[kind as usize % REPORTS.len()] = flushed + position as u64 + 1;
         match kind {
             kind::PC_WRITE => self.timeline.jumped(position + 1),
             kind::TRAP => self.stage = Stage::Resuming,
