@@ -6,12 +6,14 @@
 mod counters;
 mod describe;
 mod encoding;
+mod matrix;
 mod operand;
 mod print;
 mod tables;
 mod target;
 
 pub use describe::describe;
+pub use matrix::{MATRIX_FAMILIES, MatrixFamily, MatrixTiming, matrix_cycles};
 pub use target::Target;
 
 use crate::model::{Instruction, Unit, Vaddr};
