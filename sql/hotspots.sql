@@ -1,20 +1,24 @@
--- The instructions that cost the most cycles.
+-- The instructions that cost the most cycles, or drew the most PC samples.
 --
 -- An instruction costs its latency and the idle time before it. An unrolled kernel has no hot instruction, so group
--- it by opcode or class.
+-- it by opcode or class. A trace and samples of the same code share a row. What has only samples comes last, in their
+-- order.
 --
 -- example: --kernel gemm --by stall
 -- example: --group opcode
 --
--- param: by (cycles|latency|stall|idle|hits|mean)  The measure to rank by.
--- param: group (instruction|opcode|class)          What a row stands for.
+-- param: by (cycles|latency|stall|idle|hits|mean|samples)  The measure to rank by.
+-- param: group (instruction|opcode|class)                  What a row stands for.
 --
 -- column: kernel (heading)             The kernel.
 -- column: variant (heading, tiebreak)  Tells apart different code under one name.
--- column: share                        Its part of the kernel's total of the measure (of cycles, for `mean`).
+-- column: share                        Its part of the kernel's total of the measure (of cycles, for `mean` and
+--                                      `samples`).
 -- column: total_cycles (cycles)        `latency + idle`.
 -- column: hits (count)                 Executions, counted for each wave and not for each lane.
 -- column: mean_cycles (cycles)         `total_cycles / hits`.
+-- column: sample_share                 Its part of the kernel's samples, those with no known instruction included.
+-- column: samples (samples)            PC samples that landed on it.
 -- column: latency (cycles, detail)     The total time in it, stall included.
 -- column: stall (cycles, detail)       The total time before it issued.
 -- column: idle (cycles, detail)        The total of the gaps before it.
@@ -22,15 +26,14 @@
 -- column: instruction                  Its text, opcode or class.
 -- column: source                       Its innermost file and line; the first in text order, if captures differ.
 --
--- legend: share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (share) share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (samples) sample_share is of all the kernel's samples. They estimate time spent, not executions.
+-- needs: a thread trace (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
 -- rows: 20
 with keyed as (
     select
-        variant, hits, cycles, latency, stall, idle,
-        coalesce(
-            case when $group = 'opcode' then opcode when $group = 'class' then class else text end,
-            '(address not certain)'
-        ) as instruction,
+        variant, hits, cycles, latency, stall, idle, samples,
+        case when $group = 'opcode' then opcode when $group = 'class' then class else text end as instruction,
         -- The same code adds up over captures. Without a hash it matches nothing outside its own.
         case when $group = 'instruction' then function_hash end as function_hash,
         case when $group = 'instruction' and function_hash is null and code_id is not null then capture_id end as home,
@@ -39,7 +42,7 @@ with keyed as (
         case when $group = 'instruction' then vaddr end as vaddr,
         case when $group = 'instruction' and line > 0 then file || ':' || cast(line as varchar) end as source
     from instruction_costs
-    where hits > 0
+    where hits > 0 or samples > 0
 ),
 totals as (
     select
@@ -50,14 +53,15 @@ totals as (
         cast(sum(cycles) as bigint) as total_cycles,
         cast(sum(latency) as bigint) as latency,
         cast(sum(stall) as bigint) as stall,
-        cast(sum(idle) as bigint) as idle
+        cast(sum(idle) as bigint) as idle,
+        cast(sum(samples) as bigint) as samples
     from keyed
     group by variant, instruction, function_hash, home, place
 ),
 measured as (
     select
         *,
-        cast(total_cycles as double) / hits as mean_cycles,
+        cast(total_cycles as double) / nullif(hits, 0) as mean_cycles,
         case when $by = 'latency' then latency when $by = 'stall' then stall when $by = 'idle' then idle
              when $by = 'hits' then hits else total_cycles end as measure
     from totals
@@ -65,9 +69,15 @@ measured as (
 select
     v.kernel, m.variant,
     cast(measure as double) / nullif(sum(measure) over (partition by m.variant), 0) as share,
-    total_cycles, hits, mean_cycles, latency, stall, idle, vaddr, instruction, source
+    total_cycles, hits, mean_cycles,
+    cast(samples as double) / nullif(sum(samples) over (partition by m.variant), 0) as sample_share,
+    samples, latency, stall, idle, vaddr,
+    coalesce(m.instruction, case when hits > 0 then '(address not certain)' else '(unknown instruction)' end)
+        as instruction,
+    source
 from variants v
 join measured m on m.variant = v.variant
 order by
-    case when $by = 'mean' then mean_cycles else measure end desc nulls last,
-    m.variant, vaddr nulls last, instruction, function_hash nulls last, home nulls last, place nulls last
+    case when $by = 'mean' then mean_cycles when $by = 'samples' then samples else measure end desc nulls last,
+    total_cycles desc nulls last, samples desc nulls last,
+    m.variant, vaddr nulls last, instruction nulls last, function_hash nulls last, home nulls last, place nulls last

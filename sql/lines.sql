@@ -1,14 +1,15 @@
--- The source lines that cost the most cycles.
+-- The source lines that cost the most cycles, or drew the most PC samples.
 --
 -- A line's self cost is that of its own instructions, and self costs add up to the kernel. Its inclusive cost also has
--- the code that was inlined there. Instructions with no line, and executions with no certain address, each get a row.
+-- the code that was inlined there. Instructions with no line get a row, and so does what has no certain address. A
+-- trace and samples of the same code share a row. What has only samples comes last, in their order.
 --
 -- example: --rollup
 -- example: --by inclusive --format csv -o lines.csv
 --
--- param: rollup (flag)        Charge code that was inlined from other files to the line of the kernel's own file that
---                             called it.
--- param: by (self|inclusive)  The cost to rank by.
+-- param: rollup (flag)                Charge code that was inlined from other files to the line of the kernel's own file
+--                                     that called it.
+-- param: by (self|inclusive|samples)  The cost to rank by.
 --
 -- column: kernel (heading)             The kernel.
 -- column: variant (heading, tiebreak)  Tells apart different code under one name.
@@ -16,16 +17,21 @@
 -- column: self_cycles (cycles)         The latency and idle time of the line's own instructions.
 -- column: inclusive_share (detail)     `inclusive_cycles` as a part of the kernel's cycles.
 -- column: inclusive_cycles (cycles)    That of every instruction with the line among its inline frames.
+-- column: sample_share                 `samples` as a part of the kernel's, those with no known instruction included.
+-- column: samples (samples)            PC samples that landed on the line's own instructions.
+-- column: inclusive_samples (samples, detail)  Those on every instruction with the line among its inline frames.
 -- column: file (heading)               The source file, as the compiler named it.
 -- column: line                         The line in it.
 -- column: text                         The line's text, if the capture has it.
 --
--- legend: Shares are of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (self_cycles) Shares are of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (samples) sample_share is of all the kernel's samples. They estimate time spent, not executions.
+-- needs: a thread trace (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
 -- rows: 20
 with costs as (
-    select capture_id, variant, code_id, cast(sum(cycles) as bigint) as cycles
+    select capture_id, variant, code_id, cast(sum(cycles) as bigint) as cycles, cast(sum(samples) as bigint) as samples
     from instruction_costs
-    where hits > 0
+    where hits > 0 or samples > 0
     group by capture_id, variant, code_id
 ),
 frames as (
@@ -55,8 +61,10 @@ capture_lines as (
     select
         c.capture_id, c.variant, l.file, l.line,
         c.code_id is not null as is_placed,
-        sum(case when coalesce(l.is_self, true) then c.cycles else 0 end) as self_cycles,
-        sum(c.cycles) as inclusive_cycles
+        sum(c.cycles * cast(coalesce(l.is_self, true) as bigint)) as self_cycles,
+        sum(c.cycles) as inclusive_cycles,
+        sum(c.samples * cast(coalesce(l.is_self, true) as bigint)) as samples,
+        sum(c.samples) as inclusive_samples
     from costs c
     left join charged l on l.capture_id = c.capture_id and l.code_id = c.code_id and (l.is_self or l.line is not null)
     group by c.capture_id, c.variant, l.file, l.line, c.code_id is not null
@@ -66,13 +74,18 @@ totals as (
         l.variant, l.file, l.line, l.is_placed,
         cast(sum(l.self_cycles) as bigint) as self_cycles,
         cast(sum(l.inclusive_cycles) as bigint) as inclusive_cycles,
+        cast(sum(l.samples) as bigint) as samples,
+        cast(sum(l.inclusive_samples) as bigint) as inclusive_samples,
         min(s.text) as text
     from capture_lines l
     left join source_lines s on s.capture_id = l.capture_id and s.file = l.file and s.line = l.line
     group by l.variant, l.file, l.line, l.is_placed
 ),
 weighed as (
-    select *, cast(nullif(sum(self_cycles) over (partition by variant), 0) as double) as kernel_cycles
+    select
+        *,
+        cast(nullif(sum(self_cycles) over (partition by variant), 0) as double) as kernel_cycles,
+        cast(nullif(sum(samples) over (partition by variant), 0) as double) as kernel_samples
     from totals
 )
 select
@@ -81,11 +94,14 @@ select
     self_cycles,
     inclusive_cycles / kernel_cycles as inclusive_share,
     inclusive_cycles,
-    file, line,
-    case when not is_placed then '(address not certain)'
+    samples / kernel_samples as sample_share,
+    samples, inclusive_samples, file, line,
+    case when not is_placed and self_cycles is null then '(unknown instruction)'
+         when not is_placed then '(address not certain)'
          when line is null then '(no source line)'
          else trim(replace(text, chr(9), ' ')) end as text,
-    case when self_cycles >= 0.9 * kernel_cycles then concat(
+    case when self_cycles >= 0.9 * kernel_cycles or kernel_cycles is null and samples >= 0.9 * kernel_samples
+    then concat(
         'nearly all of it maps to ',
         case when line is null then 'no source line' else concat('one line, ', file, ':', line) end,
         '; `hotspots`, `hotspots --group opcode` and `stalls` say more'
@@ -93,5 +109,8 @@ select
 from variants v
 join weighed w on w.variant = v.variant
 order by
-    case when $by = 'inclusive' then inclusive_cycles else self_cycles end desc nulls last,
-    inclusive_cycles desc nulls last, w.variant, file nulls last, line nulls last, is_placed
+    case when $by = 'inclusive' then inclusive_cycles when $by = 'samples' then samples else self_cycles end
+        desc nulls last,
+    inclusive_cycles desc nulls last,
+    case when $by = 'inclusive' then inclusive_samples else samples end desc nulls last,
+    inclusive_samples desc nulls last, w.variant, file nulls last, line nulls last, is_placed

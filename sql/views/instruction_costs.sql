@@ -6,7 +6,7 @@
 -- column: kernel_id                The kernel.
 -- column: kernel                   Its name.
 -- column: variant                  Tells apart different code under one name.
--- column: code_id                  The instruction. Null for executions whose address is not certain.
+-- column: code_id                  The instruction. Null for executions and samples that have no certain one.
 -- column: function_hash            With `function_offset`, this finds the same instruction in other captures.
 -- column: function_offset (bytes)  Its distance from the start of its function.
 -- column: vaddr (address)          Its address in the ELF file.
@@ -15,11 +15,12 @@
 -- column: class                    The kind of work.
 -- column: file                     The source file of its innermost inline frame.
 -- column: line                     The line in that file.
--- column: hits (count)             Executions.
+-- column: hits (count)             Executions. Null if it was not traced.
 -- column: cycles (cycles)          `latency + idle`.
 -- column: latency (cycles)         The time in it, stall included.
 -- column: stall (cycles)           The time before it issued.
 -- column: idle (cycles)            The gaps before it.
+-- column: samples (samples)        PC samples that landed on it.
 with totals as (
     select
         s.capture_id,
@@ -28,7 +29,8 @@ with totals as (
         cast(sum(s.hits) as bigint) as hits,
         cast(sum(s.latency) as bigint) as latency,
         cast(sum(s.stall) as bigint) as stall,
-        cast(sum(s.idle) as bigint) as idle
+        cast(sum(s.idle) as bigint) as idle,
+        cast(sum(s.samples) as bigint) as samples
     from instruction_stats s
     left join dispatch_kernels d
         on d.capture_id = s.capture_id and coalesce(d.dispatch_id, -1) = coalesce(s.dispatch_id, -1)
@@ -37,7 +39,7 @@ with totals as (
 select
     t.capture_id, k.kernel_id, k.kernel, k.variant,
     t.code_id, c.function_hash, c.function_offset, c.vaddr, c.text, c.opcode, c.class, c.file, c.line,
-    t.hits, t.latency + coalesce(t.idle, 0) as cycles, t.latency, t.stall, t.idle
+    t.hits, t.latency + coalesce(t.idle, 0) as cycles, t.latency, t.stall, t.idle, t.samples
 from totals t
 left join code c on c.capture_id = t.capture_id and c.code_id = t.code_id
 join chosen_kernels k

@@ -15,10 +15,19 @@ pub struct Header {
     pub examples: Vec<String>,
     pub parameters: Vec<Parameter>,
     pub columns: Vec<ResultColumn>,
-    /// Goes under the `table` format.
-    pub legend: Option<String>,
+    pub legends: Vec<Legend>,
+    /// The kind of recording without which it has no rows.
+    pub needs: Option<String>,
     /// Where the `table` format stops unless a limit is given.
     pub rows: Option<usize>,
+}
+
+/// A line under the `table` format.
+#[derive(Debug)]
+pub struct Legend {
+    /// It is left out unless this column has a value.
+    pub column: Option<String>,
+    pub text: String,
 }
 
 #[derive(Debug)]
@@ -61,7 +70,8 @@ impl Header {
                 Some(("example", options)) => header.examples.push(options.to_owned()),
                 Some(("param", rest)) => header.parameters.push(Parameter::parse(rest)?),
                 Some(("column", rest)) => header.columns.push(ResultColumn::parse(rest)?),
-                Some(("legend", legend)) => header.legend = Some(legend.to_owned()),
+                Some(("legend", rest)) => header.legends.push(Legend::parse(rest)),
+                Some(("needs", needs)) => header.needs = Some(needs.to_owned()),
                 Some(("rows", rows)) => header.rows = Some(rows.parse().context("`rows` takes a number")?),
                 _ => header.paragraphs.push(entry),
             }
@@ -80,7 +90,7 @@ impl Header {
 
 /// An entry starts at a key or after an empty line, and other lines continue it.
 fn entries(comment: &str) -> Vec<String> {
-    const KEYS: [&str; 5] = ["example: ", "param: ", "column: ", "legend: ", "rows: "];
+    const KEYS: [&str; 6] = ["example: ", "param: ", "column: ", "legend: ", "needs: ", "rows: "];
     let mut entries = vec![Vec::new()];
     for line in comment.lines().map(|line| line.trim_start_matches('-').trim()) {
         match entries.last_mut() {
@@ -94,8 +104,21 @@ fn entries(comment: &str) -> Vec<String> {
 /// The parts of `name (attributes) description`.
 fn declaration(text: &str) -> Result<(String, &str, String)> {
     let (name, rest) = text.split_once(' ').with_context(|| format!("`{text}` has no description"))?;
-    let (attributes, description) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or(("", rest));
-    Ok((name.to_owned(), attributes, description.trim().to_owned()))
+    let (attributes, description) = bracketed(rest);
+    Ok((name.to_owned(), attributes, description))
+}
+
+/// What is in the brackets that open a text, if any do, and the rest.
+fn bracketed(text: &str) -> (&str, String) {
+    let (inside, rest) = text.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or(("", text));
+    (inside, rest.trim().to_owned())
+}
+
+impl Legend {
+    fn parse(text: &str) -> Self {
+        let (column, text) = bracketed(text);
+        Self { column: (!column.is_empty()).then(|| column.to_owned()), text }
+    }
 }
 
 impl Parameter {

@@ -14,7 +14,8 @@ pub fn manual() -> String {
 fn query_section(query: &SqlFile) -> String {
     let invocation = format!("    wavelake {} ds", query.name);
     let examples = query.header.examples.iter().map(|options| format!("{invocation} {options}\n")).join("");
-    let mut usage = format!("{invocation}\n{examples}\n");
+    let needs = query.header.needs.iter().map(|needs| format!("It needs {needs}.\n\n")).join("");
+    let mut usage = format!("{needs}{invocation}\n{examples}\n");
     if !query.header.parameters.is_empty() {
         let rows = query.header.parameters.iter().map(parameter_row).join("");
         usage += &format!("| Option | Meaning |\n|---|---|\n{rows}\n");

@@ -48,12 +48,12 @@ impl Session {
         let mut answer = self.start(&request.sql(), request.values(), &request.filters)?;
         answer.describe(request);
         if answer.is_empty()? {
-            answer.notes.push(self.why_empty(&request.filters, &answer.scope)?);
+            answer.notes.push(self.why_empty(request, &answer.scope)?);
         }
         Ok(answer)
     }
 
-    fn why_empty(&mut self, filters: &Filters, scope: &Scope) -> Result<String> {
+    fn why_empty(&mut self, Request { query, filters, .. }: &Request, scope: &Scope) -> Result<String> {
         if self.dataset.snapshot()?.captures().len() == 0 {
             return Ok("the dataset has no captures".to_owned());
         }
@@ -76,7 +76,8 @@ impl Session {
                 return Ok(format!("no kernel matches {filters}; {known}"));
             }
         }
-        Ok("nothing was recorded that answers this; `summary` and the table `diagnostics` say what was".to_owned())
+        let needs = query.header.needs.as_deref().unwrap_or("another kind of recording");
+        Ok(format!("`{}` needs {needs}; `summary` and the table `diagnostics` say what was recorded", query.name))
     }
 
     fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {

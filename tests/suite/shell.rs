@@ -10,7 +10,8 @@ use crate::support::skip;
 fn a_script_mixes_statements_and_commands() {
     let script = "select\n  'a;\n.b' as text;\n.stalls --kernel 'ge*m' --limit 1\n.quit\nselect nonsense;\n";
     let output = Fixture::new([gemm()]).ask("shell --format=csv").stdin(script).succeeds().stdout;
-    let stalls = "kernel,variant,share,total_cycles,reason,meaning\ngemm,aa,0.496,4960,wait_vector_memory,";
+    let stalls = "kernel,variant,method,share,total_cycles,";
+    assert!(output.contains("\ngemm,aa,,0.496,4960,"), "{output}");
     assert!(output.starts_with(&format!("text\n\"a;\n.b\"\n\n{stalls}")), "{output}");
 }
 

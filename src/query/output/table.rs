@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
+use arrow::array::RecordBatch;
 use arrow::datatypes::Field;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
@@ -27,11 +28,14 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     let (limit, header) = (answer.table_rows.unwrap_or(usize::MAX), answer.header);
     let mut page = Vec::new();
     let mut total = 0;
+    let mut filled = BTreeSet::new();
     for batch in answer {
         let batch = batch?;
         let wanted = batch.num_rows().min(limit.saturating_sub(total));
         total += batch.num_rows();
-        page.extend(cells::styled_rows(&batch.slice(0, wanted), &styles)?);
+        let shown = batch.slice(0, wanted);
+        filled.extend(filled_columns(&shown));
+        page.extend(cells::styled_rows(&shown, &styles)?);
         if page.len() >= PAGE_ROWS {
             table.write_page(&std::mem::take(&mut page), out)?;
         }
@@ -42,14 +46,22 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
         table.write_page(&page, out)?;
     }
     out.flush()?;
-    if let Some(legend) = header.and_then(|header| header.legend.as_ref()).filter(|_| total > 0) {
-        say("note", legend);
+    for legend in header.iter().flat_map(|header| &header.legends) {
+        if legend.column.as_ref().map_or(total > 0, |column| filled.contains(column)) {
+            say("note", &legend.text);
+        }
     }
     if total > limit {
         say("note", &format!("these are {limit} of {} rows; --limit 0 shows all", text::grouped(&total.to_string())));
     }
     table.losses().filter(|_| total > 0 || header.is_none()).inspect(|losses| say("note", losses));
     Ok(())
+}
+
+/// The names of the columns that have a value.
+fn filled_columns(batch: &RecordBatch) -> impl Iterator<Item = String> {
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns());
+    columns.filter(|(_, array)| array.logical_null_count() < array.len()).map(|(field, _)| field.name().clone())
 }
 
 #[derive(Clone)]

@@ -4,11 +4,12 @@ use std::process::Command;
 
 use itertools::Itertools;
 use wavelake::analysis::Reason;
-use wavelake::model::Enumeration;
+use wavelake::model::{Enumeration, StallReason};
 use wavelake::query::{manual, queries, views};
 
 use super::fixture::{Fixture, Recording, gemm, tiny};
-use crate::support::{skip, wavelake};
+use super::samples;
+use crate::support::{available, wavelake};
 
 #[test]
 fn the_manual_is_current() {
@@ -34,6 +35,8 @@ fn headers_declare_the_real_columns() {
 fn every_reason_has_a_meaning() {
     let listed = Fixture::new([]).sql("select reason from reasons").arg("--format=csv").succeeds().stdout;
     assert_eq!(listed.lines().skip(1).collect_vec(), Reason::NAMES);
+    let listed = Fixture::new([]).sql("select reason from sample_reasons").arg("--format=csv").succeeds().stdout;
+    assert_eq!(listed.lines().skip(1).collect_vec(), [&["issued"], StallReason::NAMES].concat());
 }
 
 #[test]
@@ -41,7 +44,7 @@ fn no_canned_query_reads_a_row_for_each_execution() {
     for query in queries() {
         let sql = wavelake([query.name, "--show-sql"]).succeeds().stdout;
         for (keyword, table) in sql.split_whitespace().tuple_windows() {
-            let is_long = ["waves", "instructions", "wave_states", "occupancy"].contains(&table);
+            let is_long = ["waves", "instructions", "wave_states", "occupancy", "pc_samples"].contains(&table);
             assert!(!(is_long && ["from", "join"].contains(&keyword)), "{} reads {table}", query.name);
         }
     }
@@ -71,6 +74,7 @@ for script in sys.argv[2:]:
 fn the_shown_sql_gives_the_same_rows_here_and_on_duckdb() {
     let other = Recording { name: "other", kernel: "it's_attention", hash: Some(-5), dispatch_id: None, ..gemm() };
     let fixture = Fixture::new([gemm(), other, tiny("third", "gemm", None)]);
+    samples::add_all(&fixture);
     let rows = |json: &str| {
         let mut rows: Vec<serde_json::Map<_, _>> = serde_json::from_str(json).unwrap();
         rows.iter_mut().for_each(|row| drop(row.remove("note")));
@@ -84,8 +88,10 @@ fn the_shown_sql_gives_the_same_rows_here_and_on_duckdb() {
         scripts.push(script);
         answers.push(answer);
     }
-    if !Command::new("python3").args(["-c", "import duckdb"]).output().is_ok_and(|run| run.status.success()) {
-        return skip("Python with duckdb");
+    let has_duckdb =
+        Command::new("python3").args(["-c", "import duckdb"]).output().is_ok_and(|run| run.status.success());
+    if !available(has_duckdb, "Python with duckdb") {
+        return;
     }
     let run = Command::new("python3").args(["-c", ON_DUCKDB]).arg(&fixture.path).args(scripts).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));

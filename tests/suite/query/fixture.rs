@@ -76,6 +76,15 @@ impl Fixture {
     }
 
     pub fn add(&self, recording: &Recording) {
+        self.add_with(recording, |attempt| {
+            recording.write_launch(attempt);
+            recording.write_code(attempt);
+            recording.write_totals(attempt);
+        });
+    }
+
+    /// A capture with the recording's name, labels and health, and with the rows that `fill` writes.
+    pub fn add_with(&self, recording: &Recording, fill: impl FnOnce(&Attempt)) {
         let Recording { name, labels, health, .. } = *recording;
         let submission = Submission {
             name: name.to_owned(),
@@ -86,9 +95,8 @@ impl Fixture {
         let Admission::Write(attempt) = Dataset::open(&self.path).unwrap().admit(submission).unwrap() else {
             panic!("{name} is there already");
         };
-        recording.write_launch(&attempt);
-        recording.write_code(&attempt);
-        recording.write_totals(&attempt);
+        recording.write_capture(&attempt);
+        fill(&attempt);
         attempt.commit(health).unwrap();
     }
 
@@ -119,7 +127,7 @@ impl Fixture {
     }
 }
 
-fn write<C: Columns>(attempt: &Attempt, rows: impl IntoIterator<Item = C::Row>) {
+pub fn write<C: Columns>(attempt: &Attempt, rows: impl IntoIterator<Item = C::Row>) {
     let mut columns = C::default();
     rows.into_iter().for_each(|row| columns.push(row));
     let mut writer = attempt.writer::<C>(0);
@@ -128,7 +136,7 @@ fn write<C: Columns>(attempt: &Attempt, rows: impl IntoIterator<Item = C::Row>) 
 }
 
 impl Recording {
-    fn write_launch(&self, attempt: &Attempt) {
+    fn write_capture(&self, attempt: &Attempt) {
         let capture = CaptureRow {
             name: self.name.into(),
             gpu: Some("gfx950".into()),
@@ -141,7 +149,10 @@ impl Recording {
             health: self.health,
         };
         write::<Captures>(attempt, [capture]);
-        let kernel = KernelRow {
+    }
+
+    pub fn kernel_row(&self) -> KernelRow {
+        KernelRow {
             kernel_id: 1,
             name: self.kernel.into(),
             symbol: None,
@@ -153,8 +164,11 @@ impl Recording {
             static_lds_bytes: None,
             scratch_bytes: None,
             wave_size: None,
-        };
-        write::<Kernels>(attempt, [kernel]);
+        }
+    }
+
+    fn write_launch(&self, attempt: &Attempt) {
+        write::<Kernels>(attempt, [self.kernel_row()]);
         let dispatch = DispatchRow { dispatch_id: self.dispatch_id, kernel_id: Some(1), ..DispatchRow::default() };
         write::<Dispatches>(attempt, [dispatch]);
         let trace = |trace_id| TraceRow {
@@ -177,7 +191,7 @@ impl Recording {
         write::<Traces>(attempt, [trace(0), trace(1)]);
     }
 
-    fn write_code(&self, attempt: &Attempt) {
+    pub fn write_code(&self, attempt: &Attempt) {
         let code = (0..).zip(&self.instructions).filter_map(|(code_id, executed)| {
             let text = executed.text?;
             Some(CodeRow {

@@ -5,4 +5,5 @@ mod files;
 mod filters;
 pub mod fixture;
 mod formats;
+mod samples;
 mod statements;

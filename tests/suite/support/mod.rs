@@ -22,7 +22,8 @@ pub fn has_program(name: &str) -> bool {
     available(Command::new(name).arg("--version").output().is_ok(), name)
 }
 
-fn available(found: bool, what: &str) -> bool {
+/// Without what it needs a test skips, except in CI.
+pub fn available(found: bool, what: &str) -> bool {
     if !found {
         assert!(std::env::var_os("CI").is_none(), "CI needs {what}");
         skip(what);
