@@ -59,6 +59,8 @@ tables! {
         kernel_id: Option<i64>,
         /// The demangled name of the kernel or device function.
         function_name: Option<String>,
+        /// Its name in the code object.
+        function_symbol: Option<String>,
         /// With `function_offset`, this finds the same instruction in other captures. Null without a full listing.
         function_hash: Option<i64>,
         /// Its distance from the start of the function.

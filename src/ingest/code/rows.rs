@@ -70,6 +70,7 @@ fn store_instructions(store: &Store, functions: &Functions, kernels: &Functions)
                 vaddr: instruction.vaddr.try_into().ok(),
                 kernel_id: kernels.contains_key(&first_code_id).then_some(first_code_id),
                 function_name: name.clone(),
+                function_symbol: function.symbol.clone(),
                 function_hash: hash,
                 function_offset: (instruction.vaddr - start).try_into().ok(),
                 text: instruction.text.clone(),

@@ -200,6 +200,7 @@ impl Recording {
                 vaddr: Some(0x1000 + 4 * code_id),
                 kernel_id: (!executed.in_device_function).then_some(1),
                 function_name: None,
+                function_symbol: None,
                 function_hash: self.hash.map(|hash| hash + i64::from(executed.in_device_function)),
                 function_offset: Some(4 * code_id),
                 text: text.into(),
