@@ -26,6 +26,8 @@ enumeration! {
         /// Between instructions: fetching, or waiting for a turn.
         Idle = "idle",
         Issue = "issue",
+        /// From a listing that does not tell stall from issue.
+        BusyOrIssue = "busy_or_issue",
     }
 }
 
@@ -34,7 +36,7 @@ impl Reason {
 
     /// The reasons for an instruction's stall and for the rest of its duration.
     /// What a wait waited for takes a replay to tell, so here it is [`Reason::WaitOther`].
-    pub(super) fn of(class: Class, unit: Unit) -> (Self, Self) {
+    pub fn of(class: Class, unit: Unit) -> (Self, Self) {
         let throughout = |reason| (reason, reason);
         let busy = |reason| (reason, Self::Issue);
         match (class, unit) {

@@ -9,6 +9,7 @@ mod report;
 mod rows;
 mod trace_rows;
 mod traces;
+mod untraced;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

@@ -43,7 +43,11 @@ pub struct EntryUse {
 
 /// The results are in the order of the traces.
 pub fn store(store: &Store, progress: &dyn Progress) -> Result<Vec<Traced>> {
-    let totals = Mutex::new(DispatchTotals::new(store.attempt, store.traces.iter().map(|trace| trace.dispatch_id)));
+    let totals = Mutex::new(DispatchTotals::new(
+        store.attempt,
+        store.traces.iter().map(|trace| trace.dispatch_id),
+        Default::default(),
+    ));
     let store_part = |(part, trace_ids): (u32, Vec<usize>)| {
         let mut tables = PartTables::new(store.attempt, part, !store.job.options.rollups_only);
         let mut traced = Vec::new();
