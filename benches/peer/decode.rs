@@ -41,7 +41,7 @@ impl<'a> Trace<'a> {
                 batch.instructions.iter().filter(|record| record.line != LineIndex::UNKNOWN).count() as u64;
         }
         // Where AMD's decoder misses a code object record, it asks by load address.
-        let loads = survey(&bytes)?.loads;
+        let loads = survey(&bytes, |_| {})?.loads;
         let listing = Listing::new(decoder.program(), |id, vaddr| {
             let loaded = loads.iter().filter(|load| load.id == id).map(|load| Pc::Loaded(load.address + vaddr));
             loaded.chain([Pc::InObject(id, vaddr)]).collect()

@@ -203,5 +203,7 @@ pub struct TraceSummary {
     pub launches: Vec<Launch>,
     pub realtime_hz: Option<i64>,
     pub counter_interval: Option<Cycles>,
+    /// Waves whose records contradicted their code, open ones included. Nothing that follows lost data counts.
+    pub mismatched_waves: i64,
     pub diagnostics: Vec<Diagnostic>,
 }

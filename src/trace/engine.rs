@@ -78,7 +78,7 @@ impl<'a> Engine<'a> {
         let Start { entry, lanes, workgroup } = start.unwrap_or(Start { entry: None, lanes: None, workgroup: None });
         let wave = Wave { ordinal: self.health.waves as WaveOrdinal, place, begin, entry, lanes, workgroup };
         self.health.waves += 1;
-        let timeline = Timeline::new(wave, start.is_some());
+        let timeline = Timeline::new(wave, start.is_some(), self.health.losses > 0);
         match self.ended.pop() {
             Some(ended) => timeline.reusing(ended),
             None => timeline,
@@ -101,6 +101,7 @@ impl<'a> Engine<'a> {
             generation: self.generation,
             traced_cu: Some(traced_cu),
             diagnostics: diagnostics.collect(),
+            mismatched_waves: self.stitcher.mismatched_waves,
             launches: self.launches,
             realtime_hz: self.userdata.realtime_hz,
             counter_interval: self.userdata.counter_interval,

@@ -48,11 +48,13 @@ enum Cursor {
 pub struct Walk {
     cursor: Cursor,
     previous_end: Cycles,
+    /// The wave has not been counted as mismatched, and no lost data would excuse it.
+    accountable: bool,
 }
 
 impl Walk {
-    pub fn new(begin: Cycles) -> Self {
-        Self { cursor: Cursor::Adrift(Doubt::NoEntry), previous_end: begin }
+    pub fn new(begin: Cycles, after_lost_data: bool) -> Self {
+        Self { cursor: Cursor::Adrift(Doubt::NoEntry), previous_end: begin, accountable: !after_lost_data }
     }
 }
 
@@ -62,11 +64,18 @@ pub struct Stitcher<'a> {
     pub unplaced: BTreeMap<Doubt, i64>,
     /// The line at which a record first did not fit, and that record's category.
     pub first_mismatch: Option<(LineIndex, Category)>,
+    pub mismatched_waves: i64,
 }
 
 impl<'a> Stitcher<'a> {
     pub fn new(code: &'a dyn CodeSource, generation: Generation) -> Self {
-        Self { routes: Routes::new(code, generation), generation, unplaced: BTreeMap::new(), first_mismatch: None }
+        Self {
+            routes: Routes::new(code, generation),
+            generation,
+            unplaced: BTreeMap::new(),
+            first_mismatch: None,
+            mismatched_waves: 0,
+        }
     }
 
     pub fn program(&self) -> &Program {
@@ -74,6 +83,7 @@ impl<'a> Stitcher<'a> {
     }
 
     pub fn anchor(&mut self, walk: &mut Walk, anchor: Anchor) {
+        walk.accountable &= anchor != Anchor::Lost;
         walk.cursor = match (anchor, walk.cursor) {
             (Anchor::At(pc), _) => self.routes.locate(pc).map_or(Cursor::Adrift(Doubt::NoCode), Cursor::At),
             (_, adrift @ Cursor::Adrift(_)) => adrift,
@@ -92,7 +102,11 @@ impl<'a> Stitcher<'a> {
                 Cursor::After(line, category) => walk.cursor = self.follow(line, category),
                 Cursor::Adrift(doubt) => {
                     let unplaced = records[done..count].iter().filter(|record| record.category != Category::Context);
-                    *self.unplaced.entry(doubt).or_default() += unplaced.count() as i64;
+                    let unplaced = unplaced.count() as i64;
+                    *self.unplaced.entry(doubt).or_default() += unplaced;
+                    if unplaced > 0 && matches!(doubt, Doubt::Mismatch | Doubt::PastTheEnd) {
+                        self.mismatched_waves += i64::from(std::mem::take(&mut walk.accountable));
+                    }
                     done = count;
                 }
             }

@@ -11,6 +11,9 @@ use crate::model::{CodeObjectLoad, Pc};
 /// The profiler announces what is already loaded as soon as tracing starts, which is well within this many bytes.
 const PRELOADED_WITHIN: usize = 16 << 20;
 
+/// How many bytes lie between two reports of progress.
+pub(super) const STRIDE: usize = 1 << 20;
+
 /// What a trace says of its code. Both lists are sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Survey {
@@ -19,9 +22,9 @@ pub struct Survey {
     pub entries: Vec<Pc>,
 }
 
-/// Of a damaged trace, the sound part is surveyed.
-pub fn survey(bytes: &[u8]) -> Result<Survey, Error> {
-    let Surveyor { userdata: Userdata { address_space, .. }, entries, .. } = Surveyor::over(bytes)?;
+/// Of a damaged trace, the sound part is surveyed. Every megabyte or so, `progress` learns how many bytes are done with.
+pub fn survey(bytes: &[u8], mut progress: impl FnMut(usize)) -> Result<Survey, Error> {
+    let Surveyor { userdata: Userdata { address_space, .. }, entries, .. } = Surveyor::over(bytes, &mut progress)?;
     let second_try = |entry| match entry {
         Pc::Loaded(address) => address_space.preloaded.resolve(address),
         Pc::InObject(..) => entry,
@@ -33,7 +36,7 @@ pub fn survey(bytes: &[u8]) -> Result<Survey, Error> {
 /// The code objects that were loaded before the trace began.
 pub(super) fn preloaded(bytes: &[u8]) -> Ranges {
     let head = bytes.get(..PRELOADED_WITHIN).unwrap_or(bytes);
-    Surveyor::over(head).map(|surveyor| surveyor.userdata.address_space.preloaded).unwrap_or_default()
+    Surveyor::over(head, &mut |_| {}).map(|surveyor| surveyor.userdata.address_space.preloaded).unwrap_or_default()
 }
 
 #[derive(Default)]
@@ -44,10 +47,10 @@ pub(super) struct Surveyor {
 }
 
 impl Surveyor {
-    fn over(bytes: &[u8]) -> Result<Self, Error> {
+    fn over(bytes: &[u8], progress: &mut dyn FnMut(usize)) -> Result<Self, Error> {
         let mut surveyor = Self::default();
         match recognise(bytes)? {
-            Generation::Gfx9 => gfx9::survey(bytes, &mut surveyor)?,
+            Generation::Gfx9 => gfx9::survey(bytes, &mut surveyor, progress)?,
             other => return Err(Error::Unsupported(other)),
         }
         Ok(surveyor)

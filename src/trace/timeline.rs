@@ -30,7 +30,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(wave: Wave, whole: bool) -> Self {
+    pub fn new(wave: Wave, whole: bool, after_lost_data: bool) -> Self {
         Self {
             records: Vec::new(),
             states: Vec::new(),
@@ -41,7 +41,7 @@ impl Timeline {
             flushed: 0,
             wave,
             anchors: wave.entry.map(|entry| (0, Anchor::At(entry))).into_iter().collect(),
-            walk: Walk::new(wave.begin),
+            walk: Walk::new(wave.begin, after_lost_data),
         }
     }
 
@@ -87,8 +87,8 @@ impl Timeline {
         let next = self.records.len();
         let position = self.oldest_open_jump().unwrap_or(next);
         match self.anchors.iter_mut().rev().take_while(|(at, _)| *at >= position).find(|(at, _)| *at == position) {
-            Some((_, anchor)) => *anchor = Anchor::At(pc),
-            None => self.anchors.push_back((position, Anchor::At(pc))),
+            Some((_, anchor)) if *anchor != Anchor::Lost => *anchor = Anchor::At(pc),
+            _ => self.anchors.push_back((position, Anchor::At(pc))),
         }
     }
 

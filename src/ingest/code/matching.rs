@@ -77,7 +77,7 @@ struct Needs<'a> {
 impl<'a> Needs<'a> {
     fn of(capture: &'a Capture) -> Self {
         // A trace that cannot be read is reported when it is decoded.
-        let survey = |file: &'a InputFile| Some((file, trace::survey(&file.contents().ok()?).ok()?));
+        let survey = |file: &'a InputFile| Some((file, trace::survey(&file.contents().ok()?, |_| {}).ok()?));
         let surveys: Vec<_> = capture.traces.par_iter().filter_map(|trace| survey(&trace.file)).collect();
         let mut needs = Self { loads: BTreeMap::new(), entries: BTreeMap::new() };
         for (file, survey) in surveys.into_iter().rev() {

@@ -7,7 +7,7 @@ mod wave;
 
 use super::engine::{Engine, Start};
 use super::registers::Registers;
-use super::survey::Surveyor;
+use super::survey::{STRIDE, Surveyor};
 use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
 use super::{Error, Stream};
 use crate::model::{CounterSample, Cycles, Marker, Place, TraceBatch};
@@ -223,11 +223,16 @@ fn write_register(Token { word, time }: Token, registers: &mut Registers, userda
     }
 }
 
-pub fn survey(bytes: &[u8], surveyor: &mut Surveyor) -> Result<(), Error> {
+pub fn survey(bytes: &[u8], surveyor: &mut Surveyor, progress: &mut dyn FnMut(usize)) -> Result<(), Error> {
     probe::probe(bytes)?;
     let (mut tokens, traced_cu) = (Tokens::new(bytes), traced_cu(bytes));
+    let mut until = STRIDE;
     loop {
-        tokens.skip_common(usize::MAX);
+        if tokens.position >= until {
+            progress(tokens.position);
+            until += STRIDE;
+        }
+        tokens.skip_common(until);
         let Some(token @ Token { word, .. }) = tokens.next() else { return Ok(()) };
         if TYPE.get(word) == WAVE_START && place::of(word).cu == traced_cu && !wave_start::is_context_switch(word) {
             surveyor.traced_wave(wave_start::queue(word));

@@ -80,7 +80,7 @@ fn cut_flipped_and_spliced_traces_never_panic() {
                 _ => bytes = [&sound[..offset() & !1], &sound[offset() & !1..]].concat(),
             }
             let decoded = try_decode(&bytes, &code, 64);
-            assert_eq!(decoded.err(), survey(&bytes).err());
+            assert_eq!(decoded.err(), survey(&bytes, |_| {}).err());
         }
     }
 }

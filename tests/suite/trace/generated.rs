@@ -177,10 +177,10 @@ fn a_survey_finds_the_code_objects_and_entry_points() {
     let (code, mut plan) = (kernel(LOOP), Plan::new(KERNEL));
     plan.code_object.id = 1 << 40;
     let announced = Survey { loads: vec![plan.code_object], entries: vec![Pc::InObject(1 << 40, KERNEL)] };
-    assert_eq!(survey(&generate(&code, &plan).0), Ok(announced));
+    assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(announced));
     plan.announce = false;
     let bare = Survey { loads: vec![], entries: vec![Pc::Loaded(plan.code_object.address + KERNEL)] };
-    assert_eq!(survey(&generate(&code, &plan).0), Ok(bare));
+    assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(bare));
 }
 
 #[test]

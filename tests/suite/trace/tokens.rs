@@ -176,10 +176,10 @@ fn both_faults_of_real_writers_are_repaired_and_noted() {
         let mut trace = Trace::bare();
         let decoded = trace.userdata(words).announce(load, 0).start(0).run(100, VALU).end().decode(&["v_nop"]);
         assert_eq!((lines(&decoded), decoded.kinds()), (vec![Some(0)], vec![Kind::Repaired]));
-        assert_eq!(survey(&trace.bytes).unwrap().loads, [LOAD]);
+        assert_eq!(survey(&trace.bytes, |_| {}).unwrap().loads, [LOAD]);
     }
     let other_tool = Trace::bare().userdata(&[0x104, 9, 0x204, 256, 4, 4]).bytes.clone();
-    assert_eq!(survey(&other_tool).unwrap().loads, []);
+    assert_eq!(survey(&other_tool, |_| {}).unwrap().loads, []);
 }
 
 #[test]
