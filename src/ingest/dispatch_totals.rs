@@ -74,6 +74,7 @@ impl DispatchTotals {
             stall: Some(costs.stall),
             idle: Some(costs.idle),
             max_stall: Some(costs.max_stall),
+            exposed: None,
             samples,
         })?;
         self.reasons.extend(totals.reasons().map(|(reason, cycles)| CycleReasonRow {
@@ -81,6 +82,7 @@ impl DispatchTotals {
             code_id,
             reason,
             cycles,
+            exposed: None,
         }))
     }
 

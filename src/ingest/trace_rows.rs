@@ -178,6 +178,7 @@ impl<'a> TraceRows<'a> {
             total_latency: totals.latency,
             total_stall: totals.stall,
             total_idle: totals.idle,
+            ..WaveRow::default()
         })
     }
 

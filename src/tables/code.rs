@@ -73,6 +73,8 @@ tables! {
         class: Class,
         /// The part of the chip that takes it.
         unit: Unit,
+        /// The innermost loop that holds it.
+        loop_id: Option<i64>,
         /// The source file of the innermost inline frame.
         file: Option<String>,
         /// The line in that file. Null where the compiler gives none.

@@ -13,6 +13,7 @@ use crate::model::{Enumeration, enumeration};
 enumeration! {
     pub enum Unit {
         Cycles = "cycles",
+        SquareCycles = "cycles squared",
         Nanoseconds = "ns",
         Ticks = "ticks",
         Hertz = "Hz",

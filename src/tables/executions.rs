@@ -42,6 +42,15 @@ tables! {
         total_stall: i64 [Cycles],
         /// The sum of their `idle`.
         total_idle: i64 [Cycles],
+        /// Its time before its first loop, or all of it if it entered none. This and the next three add up to its
+        /// life, and are null unless it is complete and all its addresses are certain.
+        before_loops: Option<i64> [Cycles],
+        /// Its time in any loop.
+        in_loops: Option<i64> [Cycles],
+        /// Its time after one loop and before another.
+        between_loops: Option<i64> [Cycles],
+        /// Its time after its last loop.
+        after_loops: Option<i64> [Cycles],
     }
 
     /// One execution of an instruction by one wave.

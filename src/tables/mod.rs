@@ -4,12 +4,14 @@ mod column;
 mod declare;
 mod manual;
 
+mod analyses;
 mod captures;
 mod code;
 mod executions;
 mod samples;
 mod totals;
 
+pub use analyses::*;
 pub use captures::*;
 pub use code::*;
 pub use column::{ColumnType, Numbers, Timestamp};
@@ -43,6 +45,14 @@ pub const ALL: &[&Table] = &[
     Counters::TABLE,
     InstructionStats::TABLE,
     CycleReasons::TABLE,
+    Loops::TABLE,
+    LoopIterations::TABLE,
+    LoopStats::TABLE,
+    WaveRounds::TABLE,
+    SimdStats::TABLE,
+    WaitBlame::TABLE,
+    BarrierReleases::TABLE,
+    BarrierStats::TABLE,
     SampleStats::TABLE,
     PipeStats::TABLE,
 ];

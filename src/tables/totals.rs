@@ -20,11 +20,14 @@ tables! {
         idle: Option<i64> [Cycles],
         /// The longest stall of one execution.
         max_stall: Option<i64> [Cycles],
+        /// Its share of the cycles in which a SIMD did no work, because waves were held at it or in the gap before it.
+        exposed: Option<i64> [Cycles],
         /// PC samples that landed on it.
         samples: Option<i64> [Samples],
     }
 
-    /// The cycles of an `instruction_stats` row that had one reason. They add up to its `latency + idle`.
+    /// The cycles of an `instruction_stats` row that had one reason. They add up to its `latency + idle`,
+    /// except that on gfx10 and gfx11 the gap after `s_barrier` moves to the barrier.
     cycle_reasons: CycleReasons of CycleReasonRow {
         /// The launch.
         dispatch_id: Option<i64>,
@@ -34,5 +37,7 @@ tables! {
         reason: Reason,
         /// Summed over all traced waves.
         cycles: i64 [Cycles],
+        /// The part of `instruction_stats.exposed` that had this reason.
+        exposed: Option<i64> [Cycles],
     }
 }

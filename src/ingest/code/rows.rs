@@ -77,6 +77,7 @@ fn store_instructions(store: &Store, functions: &Functions, kernels: &Functions)
                 opcode: instruction.opcode().to_owned(),
                 class: instruction.operation.class,
                 unit: instruction.operation.unit,
+                loop_id: None,
                 file: innermost.and_then(|frame| frame.file.clone()),
                 line: innermost.and_then(|frame| frame.line).map(i64::from),
             })?;

@@ -207,6 +207,7 @@ impl Recording {
                 opcode: text.split(' ').next()?.into(),
                 class: if text.starts_with("v_") { Class::Valu } else { Class::Other },
                 unit: Unit::Unknown,
+                loop_id: None,
                 file: executed.frames.first().map(|frame| frame.0.into()),
                 line: executed.frames.first().map(|frame| frame.1),
             })
@@ -234,13 +235,14 @@ impl Recording {
             stall: Some(it.stall.1),
             idle: Some(it.idle),
             max_stall: None,
+            exposed: None,
             samples: None,
         });
         write::<InstructionStats>(attempt, stats);
         let reasons =
             rows().flat_map(|(code_id, it)| {
                 [it.stall, (Reason::Issue, 4 * it.hits), (Reason::Idle, it.idle)]
-                    .map(|(reason, cycles)| CycleReasonRow { dispatch_id, code_id, reason, cycles })
+                    .map(|(reason, cycles)| CycleReasonRow { dispatch_id, code_id, reason, cycles, exposed: None })
             });
         write::<CycleReasons>(attempt, reasons);
     }
