@@ -2,9 +2,11 @@
 
 mod in_flight;
 mod reason;
+mod residency;
 mod rollup;
 mod totals;
 
 pub use reason::Reason;
+pub use residency::Residency;
 pub use rollup::{BatchFindings, Rollup, TraceTotals};
 pub use totals::{CodeTotals, Costs};

@@ -18,6 +18,7 @@ const ENTRY_OFFSET: Field = Field { byte: 16, bit: 0, width: 64 };
 const ACCUMULATOR_OFFSET: Field = Field { byte: 44, bit: 0, width: 6 };
 const VGPR_GRANULES: Field = Field { byte: 48, bit: 0, width: 6 };
 const SGPR_GRANULES: Field = Field { byte: 48, bit: 6, width: 4 };
+const WGP_MODE: Field = Field { byte: 48, bit: 29, width: 1 };
 const WAVE32: Field = Field { byte: 56, bit: 10, width: 1 };
 const PRELOADED_ARGUMENTS: Field = Field { byte: 56, bit: 16, width: 7 };
 
@@ -63,6 +64,7 @@ impl Descriptor {
             static_lds_bytes: Some(self.get(GROUP_SEGMENT_SIZE) as u32),
             scratch_bytes: Some(self.get(PRIVATE_SEGMENT_SIZE) as u32),
             wave_size: file.map(|file| if wave32 || file == RegisterFile::Wide { 32 } else { 64 }),
+            cu_mode: file == Some(RegisterFile::Rdna) && self.get(WGP_MODE) == 0,
         }
     }
 }

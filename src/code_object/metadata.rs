@@ -69,6 +69,6 @@ impl Kernel {
     fn entry(self) -> (String, KernelResources) {
         let Self { descriptor_symbol, vgprs, agprs, sgprs, static_lds_bytes, scratch_bytes, wave_size } = self;
         let symbol = descriptor_symbol.strip_suffix(descriptor::SUFFIX).unwrap_or(&descriptor_symbol).to_owned();
-        (symbol, KernelResources { vgprs, agprs, sgprs, static_lds_bytes, scratch_bytes, wave_size })
+        (symbol, KernelResources { vgprs, agprs, sgprs, static_lds_bytes, scratch_bytes, wave_size, cu_mode: false })
     }
 }

@@ -106,7 +106,9 @@ impl CodeObject {
     pub fn resources(&self, function: &FunctionSpan) -> Option<KernelResources> {
         let metadata = self.metadata.get_or_init(|| Metadata::read(&self.image));
         let reported = function.symbol.as_deref().and_then(|symbol| metadata.resources(symbol));
-        reported.or_else(|| Some(self.index().descriptor(function.range.start)?.resources(&self.chip)))
+        let allocated = self.index().descriptor(function.range.start).map(|found| found.resources(&self.chip));
+        let cu_mode = allocated.is_some_and(|allocated| allocated.cu_mode);
+        reported.or(allocated).map(|resources| KernelResources { cu_mode, ..resources })
     }
 
     /// Innermost first. There are none where the debug information has a gap, or is damaged: see [`Self::dwarf_error`].

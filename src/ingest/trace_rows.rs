@@ -10,15 +10,15 @@ use foldhash::HashMap;
 use super::CodeBook;
 use super::rows::Rows;
 use super::traces::{EntryUse, Traced};
-use crate::analysis::{BatchFindings, Costs};
+use crate::analysis::{BatchFindings, Costs, Residency};
 use crate::dataset::Attempt;
 use crate::discover::TraceFile;
 use crate::model::{
     Cycles, Executed, Function, Pc, Program, StateSpan, Stay, TraceBatch, TraceSummary, Wave, WaveEnd, WaveOrdinal,
 };
 use crate::tables::{
-    ClockRow, Clocks, Instructions, MarkerRow, Markers, Occupancy, OccupancyRow, TraceCounterRow, TraceCounters,
-    TraceRow, WaveRow, WaveStates, Waves,
+    ClockRow, Clocks, Instructions, MarkerRow, Markers, Occupancy, OccupancyRow, OccupancySliceRow, OccupancySlices,
+    TraceCounterRow, TraceCounters, TraceRow, WaveRow, WaveStates, Waves,
 };
 
 /// The files of one part.
@@ -26,6 +26,7 @@ pub struct PartTables {
     executions: Option<(Rows<Instructions>, Rows<WaveStates>)>,
     waves: Rows<Waves>,
     occupancy: Rows<Occupancy>,
+    slices: Rows<OccupancySlices>,
     counters: Rows<TraceCounters>,
     markers: Rows<Markers>,
     clocks: Rows<Clocks>,
@@ -37,6 +38,7 @@ impl PartTables {
             executions: with_executions.then(|| (Rows::new(attempt, part), Rows::new(attempt, part))),
             waves: Rows::new(attempt, part),
             occupancy: Rows::new(attempt, part),
+            slices: Rows::new(attempt, part),
             counters: Rows::new(attempt, part),
             markers: Rows::new(attempt, part),
             clocks: Rows::new(attempt, part),
@@ -50,6 +52,7 @@ impl PartTables {
         }
         self.waves.finish()?;
         self.occupancy.finish()?;
+        self.slices.finish()?;
         self.counters.finish()?;
         self.markers.finish()?;
         self.clocks.finish()
@@ -64,6 +67,8 @@ pub struct TraceRows<'a> {
     /// For each open wave, when its next state begins.
     state_times: HashMap<WaveOrdinal, Cycles>,
     entries: BTreeMap<Pc, EntryUse>,
+    /// By kernel.
+    residency: BTreeMap<Option<i64>, Residency>,
     tally: Tally,
 }
 
@@ -86,6 +91,7 @@ impl<'a> TraceRows<'a> {
             tables,
             state_times: HashMap::default(),
             entries: BTreeMap::new(),
+            residency: BTreeMap::new(),
             tally: Tally::default(),
         }
     }
@@ -111,6 +117,23 @@ impl<'a> TraceRows<'a> {
         }
         batch.stays.iter().try_for_each(|stay| self.add_stay(stay))?;
         self.add_side_records(batch)
+    }
+
+    /// Call it after the last batch.
+    pub fn add_occupancy_slices(&mut self) -> Result<()> {
+        self.residency.iter().try_for_each(|(&kernel_id, residency)| {
+            self.tables.slices.extend((0..).zip(residency.slices()).map(|(slice, sums)| OccupancySliceRow {
+                trace_id: self.trace_id,
+                dispatch_id: self.trace.dispatch_id,
+                kernel_id,
+                slice,
+                begin_time: sums.begin,
+                end_time: sums.end,
+                wave_cycles: sums.wave_cycles,
+                simds: residency.simds() as i64,
+                peak_waves: residency.peak() as i64,
+            }))
+        })
     }
 
     pub fn finish(self, summary: TraceSummary, functions: Vec<Arc<Function>>, unplaced_instructions: i64) -> Traced {
@@ -187,6 +210,9 @@ impl<'a> TraceRows<'a> {
         self.tally.begin_time = self.tally.begin_time.into_iter().chain(stay.begin).min();
         self.tally.end_time = self.tally.end_time.max(stay.end);
         let kernel_id = self.enter(stay.entry, |used| used.stays += 1);
+        if let Some((begin, end)) = stay.begin.zip(stay.end) {
+            self.residency.entry(kernel_id).or_default().add(stay.place, begin, end);
+        }
         self.tables.occupancy.push(OccupancyRow {
             trace_id: self.trace_id,
             dispatch_id: self.trace.dispatch_id,

@@ -108,6 +108,7 @@ fn decode(
         done = position;
     }
     progress.advance((contents.len() - done) as u64)?;
+    rows.add_occupancy_slices()?;
 
     let totals = rollup.finish(decoder.program());
     let functions = functions_hit(decoder.program(), &totals);

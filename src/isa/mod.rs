@@ -7,6 +7,7 @@ mod counters;
 mod describe;
 mod encoding;
 mod matrix;
+mod occupancy;
 mod operand;
 mod print;
 mod tables;
@@ -14,6 +15,7 @@ mod target;
 
 pub use describe::describe;
 pub use matrix::{MATRIX_FAMILIES, MatrixFamily, MatrixTiming, matrix_cycles};
+pub use occupancy::{Limiter, NextLevel, OccupancyLimit, occupancy_limit};
 pub use target::Target;
 
 use crate::model::{Instruction, Unit, Vaddr};

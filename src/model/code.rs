@@ -143,4 +143,6 @@ pub struct KernelResources {
     /// For each work-item.
     pub scratch_bytes: Option<u32>,
     pub wave_size: Option<u32>,
+    /// A workgroup keeps to one of the two compute units of a workgroup processor.
+    pub cu_mode: bool,
 }

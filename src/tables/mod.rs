@@ -8,6 +8,7 @@ mod analyses;
 mod captures;
 mod code;
 mod executions;
+mod hardware;
 mod samples;
 mod totals;
 
@@ -17,6 +18,7 @@ pub use code::*;
 pub use column::{ColumnType, Numbers, Timestamp};
 pub use declare::{CAPTURE_ID, Column, Columns, Table, Unit};
 pub use executions::*;
+pub use hardware::*;
 pub use manual::manual;
 pub use samples::*;
 pub use totals::*;
@@ -55,6 +57,7 @@ pub const ALL: &[&Table] = &[
     BarrierStats::TABLE,
     SampleStats::TABLE,
     PipeStats::TABLE,
+    OccupancySlices::TABLE,
 ];
 
 pub fn named(name: &str) -> Option<&'static Table> {

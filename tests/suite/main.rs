@@ -1,5 +1,6 @@
 //! All integration tests, in one binary because each binary has to link DataFusion.
 
+mod advice;
 mod cli;
 mod code_object;
 mod dataset;

@@ -36,6 +36,7 @@ fn resources_equal_the_compilers_report() {
             static_lds_bytes: number("LDSByteSize"),
             scratch_bytes: number("ScratchSize"),
             wave_size: Some(64),
+            cu_mode: false,
         };
         assert_eq!(object.resources(named(&object, symbol)), Some(expected), "{symbol} on {target}");
     }
@@ -62,6 +63,7 @@ fn without_metadata_the_descriptor_gives_the_allocation() {
             static_lds_bytes: Some(1000),
             scratch_bytes: Some(52),
             wave_size: Some(wave_size),
+            cu_mode: false,
         };
         assert_eq!(object.resources(named(&object, "k")), Some(expected), "{target}");
     }

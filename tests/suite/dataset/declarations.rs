@@ -13,6 +13,7 @@ const NOT_MEASURES: &[&str] = &[
     "slot",
     "workgroup",
     "seq",
+    "slice",
     "depth",
     "nest_order",
     "last_nest_order",
