@@ -5,6 +5,8 @@ use crate::model::Unit;
 
 /// The source code that stands for the word after the instruction.
 pub const LITERAL: u32 = 255;
+/// The one that stands for the two words after it, on chips that have such literals.
+pub const WIDE_LITERAL: u32 = 254;
 
 /// The words of an instruction and some that follow it. Past the end of the code they are zero.
 pub struct Words([u32; Self::COUNT]);
@@ -77,13 +79,18 @@ impl Field {
 pub type Chips = u16;
 
 pub struct Encoding {
+    pub chips: Chips,
     /// The bits of the first word that tell the encoding, and what they hold.
     pub mask: u32,
     pub value: u32,
-    /// A further condition, past the first word.
-    pub also: Option<(Field, u32)>,
+    /// A further field, and the values that it may hold.
+    pub also: Option<(Field, &'static [u32])>,
     /// In bytes, without a literal.
     pub size: u8,
+    /// How many more words hold the addresses of an image instruction.
+    pub extra_words: Field,
+    /// The instruction that is issued with this one, from the same words.
+    pub second: Option<&'static Encoding>,
     pub unit: Unit,
     /// The sources that can call for a literal.
     pub literals: &'static [Field],
@@ -95,8 +102,10 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    pub fn matches(&self, words: &Words) -> bool {
-        words.word(0) & self.mask == self.value && self.also.is_none_or(|(field, value)| words.get(field) == value)
+    pub fn matches(&self, words: &Words, chip: Chips) -> bool {
+        words.word(0) & self.mask == self.value
+            && self.chips & chip != 0
+            && self.also.is_none_or(|(field, values)| values.contains(&words.get(field)))
     }
 
     pub fn opcode(&self, words: &Words, chip: Chips) -> Option<&'static Opcode> {
@@ -105,18 +114,22 @@ impl Encoding {
         rows.iter().take_while(|row| row.number == number).find(|row| row.chips & chip != 0)
     }
 
-    pub fn size_of(&self, words: &Words, opcode: Option<&Opcode>) -> u8 {
-        let has_literal = opcode.is_some_and(|opcode| opcode.has_literal)
-            || self.literals.iter().any(|&source| words.get(source) == LITERAL);
-        self.size + 4 * u8::from(has_literal)
+    pub fn size_of(&self, words: &Words, opcode: Option<&Opcode>, has_wide_literals: bool) -> u8 {
+        let calls_for = |code| self.literals.iter().any(|&source| words.get(source) == code);
+        let literal_words = match opcode.and_then(|opcode| opcode.literal_words) {
+            Some(fixed) => fixed,
+            None if has_wide_literals && calls_for(WIDE_LITERAL) => 2,
+            None => u8::from(calls_for(LITERAL)),
+        };
+        self.size + 4 * (literal_words + words.get(self.extra_words) as u8)
     }
 }
 
 pub struct Opcode {
     number: u32,
     chips: Chips,
-    /// Whatever its sources are.
-    has_literal: bool,
+    /// `None` if its sources decide.
+    literal_words: Option<u8>,
     pub mnemonic: &'static str,
     /// Printed with commas between them.
     pub operands: &'static [Operand],
@@ -131,7 +144,7 @@ pub const fn op(
     operands: &'static [Operand],
     modifiers: &'static [Operand],
 ) -> Opcode {
-    Opcode { number, chips, has_literal: has_literal(operands), mnemonic, operands, modifiers }
+    Opcode { number, chips, literal_words: literal_words(operands), mnemonic, operands, modifiers }
 }
 
 pub const fn first_rows<const NUMBERS: usize>(opcodes: &[Opcode]) -> [u16; NUMBERS] {
@@ -144,10 +157,13 @@ pub const fn first_rows<const NUMBERS: usize>(opcodes: &[Opcode]) -> [u16; NUMBE
     first
 }
 
-const fn has_literal(operands: &[Operand]) -> bool {
+const fn literal_words(operands: &[Operand]) -> Option<u8> {
     match operands {
-        [] => false,
-        [Operand::Literal(_), ..] => true,
-        [_, rest @ ..] => has_literal(rest),
+        [] => None,
+        // Its number lies where other opcodes have a source.
+        [Operand::Message(..), ..] => Some(0),
+        [Operand::Literal(_), ..] => Some(1),
+        [Operand::WideLiteral, ..] => Some(2),
+        [_, rest @ ..] => literal_words(rest),
     }
 }

@@ -19,7 +19,7 @@ pub use occupancy::{Limiter, NextLevel, OccupancyLimit, occupancy_limit};
 pub use target::Target;
 
 use crate::model::{Instruction, Unit, Vaddr};
-use encoding::Words;
+use encoding::{Encoding, Words};
 use print::{Output, Printer};
 
 /// The instructions in `bytes`, the first of which lies at `vaddr`. Together they cover every byte.
@@ -59,17 +59,26 @@ fn write(target: Target, bytes: &[u8], out: &mut Vec<u8>) -> Option<Written> {
     let data = |out: &mut Output, size: u8, unit| {
         Some(write_data(out, ".long ", 4, (0..size / 4).map(|index| words.word(index)), unit))
     };
-    let Some(encoding) = target.family.encodings.iter().find(|encoding| encoding.matches(&words)) else {
+    let Some(encoding) = target.family.encodings.iter().find(|encoding| encoding.matches(&words, target.chip)) else {
         return data(&mut out, 4, Unit::Unknown);
     };
-    let opcode = encoding.opcode(&words, target.chip);
-    let size = encoding.size_of(&words, opcode);
+    let look_up = |encoding: &Encoding| {
+        let opcode = encoding.opcode(&words, target.chip);
+        (opcode, encoding.size_of(&words, opcode, target.family.has_wide_literals))
+    };
+    let ((opcode, size), second) = (look_up(encoding), encoding.second.map(look_up));
+    let size = second.map_or(size, |(_, second_size)| size.max(second_size));
     if usize::from(size) > bytes.len() {
         return data(&mut out, 4, Unit::Unknown);
     }
     let start = out.len();
-    let mut printer = Printer { out, words: &words, family: target.family, literal: words.word(encoding.size / 4) };
-    if opcode.and_then(|opcode| printer.instruction(opcode)).is_some() {
+    let mut printer = Printer { out, words: &words, family: target.family, literal_at: encoding.size / 4 };
+    let printed = printer.instruction(opcode).and_then(|()| {
+        let Some((opcode, _)) = second else { return Some(()) };
+        printer.out.text(" :: ");
+        printer.instruction(opcode)
+    });
+    if printed.is_some() {
         return Some(Written { size, data_for: None });
     }
     printer.out.truncate(start);

@@ -16,14 +16,16 @@ pub enum Operand {
     NonZero(&'static str, Field, Style),
     /// The word after the instruction, which this opcode always has.
     Literal(Style),
+    /// The two words after it, which hold a double.
+    WideLiteral,
     /// Left out if the value has no name.
     Named(Field, Names),
     /// `name:[0,1,0]`, left out if every lane holds the default.
     Lanes(&'static str, &'static [Field], Option<u32>),
     /// The operand listed for the field's value, or else the last one.
     Choice(Field, &'static [(u32, Operand)], &'static Operand),
-    /// With nothing between them.
-    Joined(&'static [Operand]),
+    /// With this text between them.
+    Joined(&'static str, &'static [Operand]),
     /// `vmcnt(1) lgkmcnt(0)`. A count at its maximum is left out, unless all are.
     Counts(&'static [(&'static str, Field)]),
     /// `hwreg(HW_REG_MODE, 0, 4)`, with the field of the register's number.
@@ -67,6 +69,15 @@ pub enum Switch {
     Unless(u8),
 }
 
+/// Which half of a VGPR a 16-bit operand names, as in `v1.h`.
+#[derive(Clone, Copy)]
+pub enum Half {
+    Whole,
+    /// The top bit of the VGPR's number picks the high half.
+    InNumber,
+    HighIf(u8),
+}
+
 /// A run of registers, or a constant in their place.
 #[derive(Clone, Copy)]
 pub struct Registers {
@@ -74,6 +85,9 @@ pub struct Registers {
     pub count: u8,
     /// The field counts in steps of this many registers.
     pub scale: u8,
+    /// Adds one to the register's number.
+    pub odd: Switch,
+    pub half: Half,
     /// The field is the number of a VGPR. Otherwise it is a source code, in which VGPRs start at 256.
     pub vector: Switch,
     pub accumulator: Switch,
@@ -84,8 +98,20 @@ pub struct Registers {
 }
 
 pub const fn source(field: Field, count: u8) -> Registers {
-    let (off, constants) = (Switch::Off, Constants::B32);
-    Registers { field, count, scale: 1, vector: off, accumulator: off, neg: off, abs: off, sext: off, constants }
+    let (off, half, constants) = (Switch::Off, Half::Whole, Constants::B32);
+    Registers {
+        field,
+        count,
+        scale: 1,
+        odd: off,
+        half,
+        vector: off,
+        accumulator: off,
+        neg: off,
+        abs: off,
+        sext: off,
+        constants,
+    }
 }
 
 pub const fn vector(field: Field, count: u8) -> Registers {
@@ -95,6 +121,18 @@ pub const fn vector(field: Field, count: u8) -> Registers {
 impl Registers {
     pub const fn scaled(self, scale: u8) -> Self {
         Self { scale, ..self }
+    }
+
+    pub const fn odd_unless(self, bit: u8) -> Self {
+        Self { odd: Switch::Unless(bit), ..self }
+    }
+
+    pub const fn halves(self) -> Self {
+        Self { half: Half::InNumber, ..self }
+    }
+
+    pub const fn high_if(self, bit: u8) -> Self {
+        Self { half: Half::HighIf(bit), ..self }
     }
 
     pub const fn constants(self, constants: Constants) -> Self {

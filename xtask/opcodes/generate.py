@@ -1,33 +1,37 @@
-"""Writes src/isa/tables from what LLVM 22 prints. Run it as `python3 xtask/opcodes/generate.py [FAMILY...]`."""
+"""Writes src/isa/tables from what LLVM 22 prints. Run it as `python3 xtask/opcodes/generate.py [PATTERN...]`."""
 
 import sys
 from collections import defaultdict
+from fnmatch import fnmatch
 from pathlib import Path
 
 import gfx9
+import rdna
 from layout import Encoding, Family
 from llvm import Disassembler
 from probe import Prober, Syntax
 from rust import HEADER, Constants
 
-FAMILIES = [gfx9.FAMILY]
+FAMILIES = [gfx9.FAMILY, rdna.FAMILY]
 TABLES = Path(__file__).resolve().parents[2] / "src/isa/tables"
 
 
 def learn(llvm: Disassembler, chip: str, family: Family, encoding: Encoding, opcode: int) -> Syntax | None:
     base = encoding.opcode.put(encoding.value, opcode)
     if encoding.also:
-        base = encoding.also[0].put(base, encoding.also[1])
-    if next(one for one in family.encodings if one.matches(base)) is not encoding:
+        base = encoding.also[0].put(base, encoding.also[1][0])
+    found = next(one for one in family.encodings if one.is_on(chip) and one.matches(base))
+    if encoding is not found and encoding is not found.second:
         return None
-    for required in (0, *encoding.required):
+    for required in encoding.starts:
         text = llvm(base | required)
         if text and text.size >= encoding.size:
             return Prober(llvm, chip, encoding, text.mnemonic).syntax(base | required)
     return None
 
 
-def encoding_file(family: Family, encoding: Encoding, disassemblers: dict[str, Disassembler]) -> str:
+def encoding_file(family: Family, encoding: Encoding, half: int) -> str:
+    disassemblers = {chip: Disassembler(chip, half) for chip in family.chips if encoding.is_on(chip)}
     constants = Constants()
     rows = []
     for opcode in range(1 << encoding.opcode.width):
@@ -36,16 +40,21 @@ def encoding_file(family: Family, encoding: Encoding, disassemblers: dict[str, D
             if syntax := learn(llvm, chip, family, encoding, opcode):
                 chips[syntax].append(chip.upper())
         for syntax, some in chips.items():
-            which = "ALL" if len(some) == len(family.chips) else " | ".join(some)
+            which = "ALL" if len(some) == len(disassemblers) else " | ".join(some)
             operands, modifiers = constants.slice(syntax.operands), constants.slice(syntax.modifiers)
             rows.append(f'    op({opcode}, {which}, "{syntax.mnemonic}", {operands}, {modifiers}),\n')
-    also = f"Some(({constants.name(encoding.also[0].item())}, {encoding.also[1]:#x}))" if encoding.also else "None"
+    also = f"Some(({constants.name(encoding.also[0].item())}, &{list(encoding.also[1])}))" if encoding.also else "None"
+    extra_words = constants.name(encoding.extra_words.item()) if encoding.extra_words else "Field::NONE"
+    second = f"Some(&{encoding.second.name}::ENCODING)" if encoding.second else "None"
     definition = (
-        f"pub const ENCODING: Encoding = Encoding {{\n"
+        f"pub static ENCODING: Encoding = Encoding {{\n"
+        f"    chips: {' | '.join(encoding.chips).upper() or 'ALL'},\n"
         f"    mask: {encoding.mask:#010x},\n"
         f"    value: {encoding.value:#010x},\n"
         f"    also: {also},\n"
         f"    size: {encoding.size},\n"
+        f"    extra_words: {extra_words},\n"
+        f"    second: {second},\n"
         f"    unit: Unit::{encoding.unit},\n"
         f"    literals: {constants.slice(field.item() for field in encoding.literals)},\n"
         f"    opcode: {constants.name(encoding.opcode.item())},\n"
@@ -57,28 +66,33 @@ def encoding_file(family: Family, encoding: Encoding, disassemblers: dict[str, D
     return f"{HEADER}\nuse super::*;\n\n{definition}\n\n{constants.declarations()}\n\n{table}\n"
 
 
+def halves(family: Family) -> list[tuple[Encoding, int]]:
+    """Every encoding, with its place in a pair that is issued together."""
+    return [(one, half) for first in family.encodings for half, one in enumerate((first, first.second)) if one]
+
+
 def family_file(family: Family) -> str:
-    modules = "".join(f"mod {name};\n" for name in sorted(encoding.name for encoding in family.encodings))
+    modules = "".join(f"mod {name};\n" for name in sorted(encoding.name for encoding, _ in halves(family)))
     chips = "".join(f"pub const {chip.upper()}: Chips = 1 << {at};\n" for at, chip in enumerate(family.chips))
-    encodings = "".join(f"    {encoding.name}::ENCODING,\n" for encoding in family.encodings)
+    encodings = "".join(f"    &{encoding.name}::ENCODING,\n" for encoding in family.encodings)
     return (
         f"{HEADER}\n{modules}\nuse super::*;\n\n{chips}const ALL: Chips = Chips::MAX;\n\n"
-        f"pub const ENCODINGS: &[Encoding] = &[\n{encodings}];\n"
+        f"pub static ENCODINGS: &[&Encoding] = &[\n{encodings}];\n"
     )
 
 
 def main() -> None:
+    patterns = sys.argv[1:] or ["*"]
     for family in FAMILIES:
-        if sys.argv[1:] and family.name not in sys.argv[1:]:
-            continue
-        disassemblers = {chip: Disassembler(chip) for chip in family.chips}
-        files = {encoding.name: encoding_file(family, encoding, disassemblers) for encoding in family.encodings}
         folder = TABLES / family.name
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in folder.glob("*.rs"):
+        files = {folder / f"{encoding.name}.rs": (encoding, half) for encoding, half in halves(family)}
+        for stale in set(folder.glob("*.rs")) - files.keys():
             stale.unlink()
-        for name, content in {**files, "mod": family_file(family)}.items():
-            (folder / f"{name}.rs").write_text(content)
+        (folder / "mod.rs").write_text(family_file(family))
+        for path, (encoding, half) in files.items():
+            if any(fnmatch(f"{family.name}/{encoding.name}", pattern) for pattern in patterns):
+                path.write_text(encoding_file(family, encoding, half))
 
 
 if __name__ == "__main__":

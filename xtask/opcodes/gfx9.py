@@ -15,113 +15,19 @@ from layout import (
     Symbolic,
     bits,
 )
-from rust import NOTHING, Item, choice
+from shared import IMMEDIATE, attribute, counts, export, flag, lds, parameter, register, scalar_arithmetic, short_vector_encodings, sopp, vintrp
 
 
-def flag(name: str, bit: int, pattern: str = "") -> Named:
-    return Named(bits(name, bit), pattern or name)
+def scalar_encodings() -> list[Encoding]:
+    def index_mode(low: int) -> Symbolic:
+        return Symbolic(bits("index_mode", low, 4), "Named", r"(gpr_idx.*)", range(16))
 
-
-def register(name: str, low: int, width: int, *switches: int) -> Register:
-    return Register(bits(name, low, width), switches)
+    waitcnt = counts(Field("vmcnt", ((0, 4), (14, 2))), bits("expcnt", 4, 3), bits("lgkmcnt", 8, 4))
+    return [sopp("sopp", [Given(IMMEDIATE, 0, r"vmcnt.*", waitcnt), index_mode(0)]), *scalar_arithmetic({"sopc": index_mode(8)})]
 
 
 def cache_policy(glc: int, slc: int, scc: int) -> list[ModifierSlot]:
     return [flag("glc", glc, "glc|sc0"), flag("slc", slc, "slc|nt"), flag("scc", scc, "scc|sc1")]
-
-
-def scalar_encodings() -> list[Encoding]:
-    sdst, ssrc0, ssrc1 = register("sdst", 16, 7), register("ssrc0", 0, 8), register("ssrc1", 8, 8)
-    immediate = bits("immediate", 0, 16)
-    counts = Field("vmcnt", ((0, 4), (14, 2))), bits("expcnt", 4, 3), bits("lgkmcnt", 8, 4)
-    listed = ", ".join(f'("{count.name}", {{}})' for count in counts)
-    waitcnt = Item("counts", f"Counts(&[{listed}])", tuple(count.item() for count in counts))
-
-    def index_mode(low: int) -> Symbolic:
-        return Symbolic(bits("index_mode", low, 4), "Named", r"(gpr_idx.*)", range(16))
-
-    sopp: list[OperandSlot] = [
-        Given(immediate, 0, r"vmcnt.*", waitcnt),
-        Symbolic(bits("message", 0, 16), "Message", r"(sendmsg\(MSG.*)", range(1, 1024)),
-        index_mode(0),
-        Number(immediate),
-    ]
-    hardware_register = Symbolic(bits("hwreg", 0, 6), "HardwareRegister", r"hwreg\((HW_\w+).*", range(1, 64))
-    sources = [ssrc0.field, ssrc1.field]
-    return [
-        Encoding("sopp", "Sequencer", 4, 0xFF800000, 0xBF800000, bits("op", 16, 7), sopp),
-        Encoding(
-            "sopc",
-            "Scalar",
-            4,
-            0xFF800000,
-            0xBF000000,
-            bits("op", 16, 7),
-            [ssrc0, ssrc1, index_mode(8)],
-            literals=sources,
-        ),
-        Encoding("sop1", "Scalar", 4, 0xFF800000, 0xBE800000, bits("op", 8, 8), [sdst, ssrc0], literals=sources[:1]),
-        Encoding(
-            "sopk", "Scalar", 4, 0xF0000000, 0xB0000000, bits("op", 23, 5), [sdst, hardware_register, Number(immediate)]
-        ),
-        Encoding(
-            "sop2", "Scalar", 4, 0xC0000000, 0x80000000, bits("op", 23, 7), [sdst, ssrc0, ssrc1], literals=sources
-        ),
-    ]
-
-
-def dpp_modifiers() -> list[ModifierSlot]:
-    lanes = tuple(bits(f"lane{lane}", 40 + 2 * lane, 2).item() for lane in range(4))
-    quad = Item("quad_perm", 'Lanes("quad_perm", &[{}, {}, {}, {}], None)', lanes)
-    control = bits("dpp_control", 40, 9)
-    return [
-        Given(control, 0, r"quad_perm.*", choice(bits("across_rows", 48).item(), {1: NOTHING}, quad)),
-        Named(control, r"(row|wave)_(?!mask).*", range(0x101, 0x160)),
-        Number(bits("row_mask", 60, 4), "row_mask:"),
-        Number(bits("bank_mask", 56, 4), "bank_mask:"),
-        flag("bound_ctrl", 51, "bound_ctrl.*"),
-    ]
-
-
-def short_vector_encodings(name: str, mask: int, value: int, opcode: Field) -> list[Encoding]:
-    """VOP1, VOP2 or VOPC, after the SDWA and DPP forms that a special first source calls for."""
-    compares = name == "vopc"
-    vdst, src0 = register("vdst", 17, 8), register("src0", 0, 9)
-    sdwa_operands: list[OperandSlot] = [
-        register("sdst", 40, 7) if compares else vdst,
-        Register(bits("src0", 32, 8), (51, 52, 53), scalar=55),
-        Register(bits("src1", 9, 8), (59, 60, 61), scalar=63),
-    ]
-    result: list[ModifierSlot] = [
-        flag("clamp", 45),
-        Named(bits("omod", 46, 2), r"(mul|div):\d"),
-        Named(bits("dst_sel", 40, 3), r"dst_sel.*", range(7)),
-        Named(bits("dst_unused", 43, 2), r"dst_unused.*", range(3)),
-    ]
-    selects = [Named(bits(f"src{index}_sel", 48 + 8 * index, 3), f"src{index}_sel.*", range(7)) for index in (0, 1)]
-    sdwa_modifiers = [*([] if compares else result), *selects]
-    selectors = [Selector(bits("has_sdst", 47))] if compares else []
-    sdwa = Encoding(
-        f"{name}_sdwa", "Vector", 8, mask | 511, value | 249, opcode, sdwa_operands, sdwa_modifiers, selectors
-    )
-    sdwa.required = [6 << 40]  # Conversions from 8-bit floats write only whole words.
-    dpp: list[OperandSlot] = [vdst, register("src0", 32, 8, 52, 53), register("src1", 9, 8, 54, 55)]
-    return [
-        sdwa,
-        Encoding(f"{name}_dpp", "Vector", 8, mask | 511, value | 250, opcode, dpp, dpp_modifiers()),
-        Encoding(name, "Vector", 4, mask, value, opcode, [vdst, src0, register("src1", 9, 8)], literals=[src0.field]),
-    ]
-
-
-def attribute(number: Field, channel: Field) -> Given:
-    template = (
-        'Joined(&[Text("attr"), Number("", {}, Decimal), Named({}, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")])])'
-    )
-    return Given(number, 0, r"attr.*", Item("attribute", template, (number.item(), channel.item())))
-
-
-def parameter(low: int) -> Symbolic:
-    return Symbolic(bits("parameter", low, 2), "Named", r"(p\d+)", range(3))
 
 
 def long_sources(start: int) -> list[OperandSlot]:
@@ -158,7 +64,7 @@ def scaled_matrix(shape: str, opcode: int) -> Encoding:
         f"mfma_scale_{shape}", "Vector", 16, 0xFFFF0000, 0xD3AC0000, bits("op", 75), operands, modifiers
     )
     encoding.selectors = matrix_formats(64)
-    encoding.also = bits("product", 80, 16), opcode
+    encoding.also = bits("product", 80, 16), (opcode,)
     return encoding
 
 
@@ -182,7 +88,7 @@ def long_vector_encodings() -> list[Encoding]:
         packed,
     )
     vop3p.selectors = matrix_formats(0)
-    vop3p.required = [1 << 14 | 3 << 59]
+    vop3p.starts = 0, 1 << 14 | 3 << 59
     operands: list[OperandSlot] = [
         attribute(bits("attribute", 32, 6), bits("channel", 38, 2)),
         parameter(41),
@@ -199,18 +105,12 @@ def long_vector_encodings() -> list[Encoding]:
         flag("clamp", 15),
         Named(bits("omod", 59, 2), r"(mul|div):\d"),
     ]
-    interpolation: list[OperandSlot] = [
-        attribute(bits("attribute", 10, 6), bits("channel", 8, 2)),
-        parameter(0),
-        register("vdst", 18, 8),
-        register("src", 0, 8),
-    ]
     return [
         scaled_matrix("16x16", 0xD3AD),
         scaled_matrix("32x32", 0xD3AE),
         vop3p,
         Encoding("vop3", "Vector", 8, 0xFC000000, 0xD0000000, bits("op", 16, 10), operands, modifiers),
-        Encoding("vintrp", "Vector", 4, 0xFC000000, 0xD4000000, bits("op", 16, 2), interpolation),
+        vintrp(0xD4000000),
     ]
 
 
@@ -238,21 +138,6 @@ def scalar_memory() -> Encoding:
     )
 
 
-def lds() -> Encoding:
-    operands: list[OperandSlot] = [
-        register(name, low, 8, 25) for name, low in (("address", 32), ("data0", 40), ("data1", 48), ("vdst", 56))
-    ]
-    offset = bits("offset", 0, 16)
-    modifiers: list[ModifierSlot] = [
-        Given(offset, 0x8000, r"offset:swizzle.*", Item("swizzle", "Swizzle({})", (offset.item(),))),
-        Number(offset, "offset:"),
-        Number(bits("offset0", 0, 8), "offset0:"),
-        Number(bits("offset1", 8, 8), "offset1:"),
-        flag("gds", 16),
-    ]
-    return Encoding("ds", "Lds", 8, 0xFC000000, 0xD8000000, bits("op", 17, 8), operands, modifiers, required=[1 << 16])
-
-
 def flat(name: str, unit: str, segment: int) -> Encoding:
     saddr = register("saddr", 48, 7)
     operands: list[OperandSlot] = [
@@ -277,7 +162,7 @@ def flat(name: str, unit: str, segment: int) -> Encoding:
         operands,
         modifiers,
         selectors,
-        required=[1 << 16, 1 << 13],
+        starts=(0, 1 << 16, 1 << 13),
     )
 
 
@@ -302,7 +187,7 @@ def buffer(name: str, value: int, opcode: Field, own: list[ModifierSlot]) -> Enc
         operands,
         modifiers,
         selectors,
-        required=[1 << 16] if name == "mubuf" else [],
+        starts=(0, 1 << 16) if name == "mubuf" else (0,),
     )
 
 
@@ -322,23 +207,14 @@ def image() -> Encoding:
     )
 
 
-def export() -> Encoding:
-    operands: list[OperandSlot] = [register(f"src{index}", 32 + 8 * index, 8) for index in range(4)]
-    modifiers: list[ModifierSlot] = [flag("done", 11), flag("compr", 10), flag("vm", 12)]
-    selectors = [Selector(bits("compr", 10)), *(Selector(bits(f"enable{index}", index)) for index in range(4))]
-    return Encoding("exp", "Export", 8, 0xFC000000, 0xC4000000, bits("target", 4, 6), operands, modifiers, selectors)
-
-
 FAMILY = Family(
     "gfx9",
     ["gfx908", "gfx90a", "gfx942", "gfx950"],
     [
-        *short_vector_encodings("vop1", 0xFE000000, 0x7E000000, bits("op", 9, 8)),
-        *short_vector_encodings("vopc", 0xFE000000, 0x7C000000, bits("op", 17, 8)),
-        *short_vector_encodings("vop2", 0x80000000, 0, bits("op", 25, 6)),
+        *short_vector_encodings(),
         *long_vector_encodings(),
         *scalar_encodings(),
-        lds(),
+        lds(16),
         scalar_memory(),
         buffer("mubuf", 0xE0000000, bits("op", 18, 7), [*cache_policy(14, 17, 15), flag("lds", 16)]),
         flat("global", "VectorMemory", 2),
@@ -351,6 +227,6 @@ FAMILY = Family(
             [Named(bits("format", 19, 7), r"format:.*"), *cache_policy(14, 54, 53)],
         ),
         image(),
-        export(),
+        export(0xC4000000),
     ],
 )

@@ -45,6 +45,27 @@ class Register:
     field: Field
     switches: tuple[int, ...] = ()  # Bits that may negate it, extend it, take its magnitude or pick an accumulator.
     scalar: int | None = None  # The bit that makes a VGPR field a scalar source.
+    high: int | None = None  # The bit that may pick the high half of a VGPR.
+    odd_unless: int | None = None  # The bit whose opposite is the lowest bit of the register's number.
+
+
+@dataclass(frozen=True)
+class Scattered:
+    """An operand like [v4, v8, v[10:12]], with a field for the start of each run."""
+
+    fields: tuple[Field, ...]
+
+    @property
+    def field(self) -> Field:
+        return self.fields[0]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """An operand like `a(X) | b(Y)`. Each field prints a term that starts with its name, unless it is zero."""
+
+    field: Field
+    terms: tuple[Field, ...]
 
 
 @dataclass(frozen=True)
@@ -111,9 +132,10 @@ class Selector:
     field: Field
     values: tuple[int, ...] = (0, 1)
     only: str = ""  # A pattern for "chip mnemonic".
+    operand: int | None = None  # The position of the one operand that it changes, which saves trying combinations.
 
 
-OperandSlot = Register | Number | Given | Symbolic
+OperandSlot = Register | Scattered | Terms | Number | Given | Symbolic
 ModifierSlot = Named | Number | Lanes | Given
 
 
@@ -129,13 +151,19 @@ class Encoding:
     modifiers: list[ModifierSlot] = field(default_factory=list)
     selectors: list[Selector] = field(default_factory=list)
     literals: list[Field] = field(default_factory=list)  # Sources that can call for a literal.
-    required: list[int] = field(default_factory=list)  # Bits without which some opcodes do not decode.
-    also: tuple[Field, int] | None = None  # A further condition, past the first word.
+    starts: tuple[int, ...] = (0,)  # Some opcodes decode only with certain bits set. The first that works is probed.
+    also: tuple[Field, tuple[int, ...]] | None = None  # A further field, and the values that it may hold.
+    chips: tuple[str, ...] = ()  # Those of the family that have it, if not all do.
+    extra_words: Field | None = None  # How many words follow `size`.
+    second: "Encoding | None" = None  # The instruction that is issued with this one, from the same words.
 
     def matches(self, instruction: int) -> bool:
         return instruction & self.mask == self.value and (
-            not self.also or self.also[0].get(instruction) == self.also[1]
+            not self.also or self.also[0].get(instruction) in self.also[1]
         )
+
+    def is_on(self, chip: str) -> bool:
+        return not self.chips or chip in self.chips
 
 
 @dataclass

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 LIBRARY = "libLLVM-22.so"
-WORD = re.compile(r"(,? +)((?:\[[^\]]*\]|\([^)]*\)|[^ ,])+)")
-MNEMONIC = re.compile(r"^(?:exp )?\w+")  # No comma follows an export's target, so it goes with the mnemonic.
+WORD = re.compile(r"(,? +)((?:\[(?:\[[^\]]*\]|[^\]])*\]|\([^)]*\)|[^ ,])+)")
+MNEMONIC = re.compile(r"^(?:exp |export )?\w+")  # No comma follows an export's target, so it goes with the mnemonic.
 COMMENT = re.compile(r" ?/\*.*?\*/")
-LEADING_MODIFIER = re.compile(r"\w+:.*|gds|glc|slc|scc|sc[01]|nt|lds|clamp")
+LEADING_MODIFIER = re.compile(r"\w+:.*|gds|glc|slc|dlc|nv|scc|sc[01]|nt|lds|clamp")
 
 
 @dataclass
@@ -23,7 +23,9 @@ class Text:
 
 
 class Disassembler:
-    def __init__(self, chip: str) -> None:
+    def __init__(self, chip: str, half: int = 0) -> None:
+        """Of two instructions that are issued together, it reads the one at index `half`."""
+        self.half = half
         llvm = ctypes.CDLL(LIBRARY)
         for part in ("TargetInfo", "Target", "TargetMC", "Disassembler"):
             getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
@@ -42,6 +44,7 @@ class Disassembler:
         if not size:
             return None
         line = COMMENT.sub("", self.buffer.value.decode().split(";")[0].strip())
+        line = line.split(" :: ")[self.half]
         mnemonic = MNEMONIC.findall(line)[0]
         text = Text(mnemonic, [], [], size)
         for index, (separator, word) in enumerate(WORD.findall(line[len(mnemonic) :])):

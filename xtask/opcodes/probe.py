@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from layout import Encoding, Field, Given, Lanes, ModifierSlot, Named, Number, OperandSlot, Register, Selector, Symbolic
+from layout import Encoding, Field, Given, Lanes, ModifierSlot, Named, Number, OperandSlot, Register, Scattered, Selector, Symbolic, Terms
 from layout import bits as bit_field
 from llvm import Disassembler, Text
-from rust import NOTHING, Item, choice, names, text
+from rust import NOTHING, Item, choice, joined, names, text
 
-PROBED_REGISTER = 8
+PROBED_REGISTER, HIGH_HALF = 8, 128
 FIRST_VGPR, ONE, INVERSE_TWO_PI, LITERAL = 256, 242, 248, 255
-REGISTERS = re.compile(r"([vas])\[?(\d+)(?::(\d+)\])?")
+REGISTERS = re.compile(r"([vas])\[?(\d+)(?::(\d+)\])?(\.l)?")
 
 # Each kind of constant, by the text of two inline constants and by which of `LITERALS` LLVM wraps in lit().
 LITERALS = (1, 0x3F800000, 0x3C00, 0x3F80, 0x10001)
@@ -77,10 +78,24 @@ def number_item(slot: Number, printed: Callable[[int], str | None]) -> Item:
     )
 
 
+def scattered(slot: Scattered, word: str) -> Item | None:
+    if not word.startswith("["):
+        return None
+    counts = [int(last or first) - int(first) + 1 for _, first, last, _ in REGISTERS.findall(word)]
+    runs = (
+        Item(f"{field.name}_x{count}", f"Register(vector({{}}, {count}))", (field.item(),))
+        for field, count in zip(slot.fields, counts, strict=False)
+    )
+    name = f"addresses_x{sum(counts)}"
+    return joined(name, "", (text("["), joined(f"{name}_runs", ", ", runs), text("]")))
+
+
 class Prober:
     def __init__(self, llvm: Disassembler, chip: str, encoding: Encoding, mnemonic: str) -> None:
         self.llvm, self.encoding, self.mnemonic = llvm, encoding, mnemonic
-        self.selectors = [one for one in encoding.selectors if re.search(one.only, f"{chip} {mnemonic}")]
+        selectors = [one for one in encoding.selectors if re.search(one.only, f"{chip} {mnemonic}")]
+        self.selectors = [one for one in selectors if one.operand is None]
+        self.narrow_selectors = [one for one in selectors if one.operand is not None]
 
     def text(self, bits: int) -> Text | None:
         found = self.llvm(bits)
@@ -102,6 +117,9 @@ class Prober:
             return self.operands(form)
 
         listed = self.over_forms(bits, self.selectors, operands) or []
+        for at in {one.operand for one in self.narrow_selectors if one.operand is not None}:
+            selectors = [one for one in self.narrow_selectors if one.operand == at]
+            listed[at : at + 1] = self.over_forms(bits, selectors, partial(self.operands, only=at)) or []
         modifiers = [(slot, self.modifier_item(slot, forms)) for slot in self.encoding.modifiers]
         used = [(slot, item) for slot, item in modifiers if item != NOTHING]
         if self.encoding.modifiers:
@@ -124,19 +142,20 @@ class Prober:
         valid = {value: form for value, form in tried.items() if form is not None}
         return merge(field, valid) if valid else None
 
-    def operands(self, bits: int) -> list[Item]:
+    def operands(self, bits: int, only: int | None = None) -> list[Item]:
         base = self.text(bits)
         assert base
+        places = range(max(len(base.operands), 1)) if only is None else [only]
         found: dict[int, Item] = {}
         for slot in self.encoding.operands:
             if any(one.field == slot.field and one.field.get(bits) != one.values[0] for one in self.selectors):
                 continue
-            for at in range(max(len(base.operands), 1)):
+            for at in places:
                 if at not in found and (item := self.operand_item(slot, bits, at)):
                     found[at] = item
         for at, word in enumerate(base.operands):
-            if at not in found:
-                found[at] = self.literal(bits, at) if word[0].isdigit() else text(word)
+            if at in places and at not in found:
+                found[at] = self.literal(bits, at) if word[0].isdigit() or word.startswith("lit") else text(word)
         return [found[at] for at in sorted(found)]
 
     def operand_item(self, slot: OperandSlot, bits: int, at: int) -> Item | None:
@@ -146,6 +165,10 @@ class Prober:
         match slot:
             case Register():
                 return self.register(slot, bits, at)
+            case Scattered():
+                return scattered(slot, printed(0) or "")
+            case Terms():
+                return self.terms(slot, bits) if (printed(1) or "").startswith(slot.terms[0].name) else None
             case Given():
                 return slot.item if re.fullmatch(slot.pattern, printed(slot.value) or "") else None
             case Number():
@@ -157,7 +180,17 @@ class Prober:
                 listed = names((value, match[1]) for value, match in matches if match)
                 return Item(slot.field.name, f"{slot.kind}({{}}, {listed})", (slot.field.item(),))
 
+    def terms(self, slot: Terms, bits: int) -> Item:
+        def term(field: Field) -> Item:
+            words = ((value, self.operand(field.put(bits, value), 0) or "") for value in range(1, 1 << field.width))
+            listed = names(pair for pair in words if not pair[1].endswith("()"))
+            return Item(field.name, f"Named({{}}, {listed})", (field.item(),))
+
+        return choice(slot.field.item(), {0: text("0")}, joined("terms", " | ", map(term, slot.terms)))
+
     def literal(self, bits: int, at: int) -> Item:
+        if (found := self.text(bits)) and found.size == self.encoding.size + 8:
+            return Item("wide_literal", "WideLiteral")
         field = bit_field("literal", 8 * self.encoding.size, 32)
         inline = self.operand(field.put(bits, 1), at) == "1"
         return Item("literal_inline", "Literal(Inline)") if inline else Item("literal_hex", "Literal(Hex)")
@@ -179,6 +212,12 @@ class Prober:
             calls += f".scaled({first // PROBED_REGISTER})"
         if file == "a":
             name, calls = name + "_agpr", calls + ".accumulator()"
+        if slot.odd_unless:
+            calls += f".odd_unless({slot.odd_unless})"
+        if match[4] and self.operand(field.put(bits, value + HIGH_HALF), at) == word.replace(".l", ".h"):
+            name, calls = name + "_half", calls + ".halves()"
+        elif match[4]:
+            name, calls = name + "_half", calls + f".high_if({slot.high})"
         if slot.scalar:
             calls += f".scalar_if({slot.scalar})"
         # A matrix factor takes no constant, and LLVM can crash on one.
@@ -196,7 +235,8 @@ class Prober:
 
     def constants(self, field: Field, bits: int, at: int) -> str:
         seen: list[str | bool | None] = [self.operand(field.put(bits, code), at) for code in (ONE, INVERSE_TWO_PI)]
-        if field in self.encoding.literals:
+        # LLVM crashes on a literal as the number of a barrier.
+        if field in self.encoding.literals and "barrier" not in self.mnemonic:
             for literal in LITERALS:
                 word = self.operand(field.put(bits, LITERAL) | literal << 8 * self.encoding.size, at)
                 seen.append((word or "").startswith("lit("))

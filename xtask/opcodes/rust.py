@@ -1,5 +1,6 @@
 """Named Rust constants, and the files that hold them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,7 +21,12 @@ NOTHING = Item("nothing", 'Text("")')
 
 
 def text(word: str) -> Item:
-    return Item(word, f'Text("{word}")')
+    return Item(re.sub(r"\W+", "_", word).strip("_") if word[0].isalpha() else "text", f'Text("{word}")')
+
+
+def joined(name: str, separator: str, parts: Iterable[Item]) -> Item:
+    parts = tuple(parts)
+    return Item(name, f'Joined("{separator}", &[{", ".join("{}" for _ in parts)}])', parts)
 
 
 def names(pairs: Iterable[tuple[int, str]]) -> str:
@@ -42,6 +48,7 @@ class Constants:
 
     def __init__(self) -> None:
         self.names: dict[Item, str] = {}
+        self.taken: set[str] = set()
         self.lines: list[str] = []
 
     def name(self, item: Item) -> str:
@@ -49,7 +56,8 @@ class Constants:
             value = item.template.format(*map(self.name, item.parts))
             stem = item.name.upper()
             candidates = (stem + (f"_ALT{number}" if number else "") for number in range(len(self.names) + 1))
-            self.names[item] = next(name for name in candidates if name not in self.names.values())
+            self.names[item] = next(name for name in candidates if name not in self.taken)
+            self.taken.add(self.names[item])
             self.lines.append(f"const {self.names[item]}: {item.type} = {value};")
         return self.names[item]
 

@@ -7,43 +7,38 @@ mod symbolic;
 pub use output::Output;
 
 use super::encoding::{Field, Opcode, Words};
-use super::operand::{Names, Operand, Style};
+use super::operand::{Constants, Names, Operand, Style};
 use super::target::Family;
 
 pub struct Printer<'a> {
     pub out: Output<'a>,
     pub words: &'a Words,
     pub family: &'a Family,
-    /// The word after the instruction proper.
-    pub literal: u32,
+    /// The index of the word after the instruction proper.
+    pub literal_at: u8,
 }
 
 impl Printer<'_> {
-    pub fn instruction(&mut self, opcode: &Opcode) -> Option<()> {
+    pub fn instruction(&mut self, opcode: Option<&Opcode>) -> Option<()> {
+        let opcode = opcode?;
         self.out.text(opcode.mnemonic);
-        let mut any = false;
-        for operand in opcode.operands {
-            any |= self.separated(any, operand)?;
-        }
-        for modifier in opcode.modifiers {
-            self.separated(false, modifier)?;
-        }
-        Some(())
+        self.list(" ", ", ", opcode.operands)?;
+        self.list(" ", " ", opcode.modifiers)
     }
 
-    /// Returns whether anything was printed.
-    fn separated(&mut self, comma: bool, operand: &Operand) -> Option<bool> {
-        let before = self.out.len();
-        if comma {
-            self.out.text(",");
+    /// Puts `opening` before the first operand that prints anything, and `separator` before the others.
+    #[inline]
+    fn list(&mut self, opening: &str, separator: &str, operands: &[Operand]) -> Option<()> {
+        let empty = self.out.len();
+        for operand in operands {
+            let before = self.out.len();
+            let start = self.out.text(if before == empty { opening } else { separator }).len();
+            self.operand(operand)?;
+            if self.out.len() == start {
+                self.out.truncate(before);
+            }
         }
-        let start = self.out.text(" ").len();
-        self.operand(operand)?;
-        let printed = self.out.len() > start;
-        if !printed {
-            self.out.truncate(before);
-        }
-        Some(printed)
+        Some(())
     }
 
     fn operand(&mut self, operand: &Operand) -> Option<()> {
@@ -55,14 +50,15 @@ impl Printer<'_> {
                 self.out.text(prefix);
                 self.number(self.words.get(field), field.width(), style);
             }
-            Operand::Literal(style) => self.number(self.literal, 32, style),
+            Operand::Literal(style) => self.number(self.words.word(self.literal_at), 32, style),
+            Operand::WideLiteral => self.wide_literal(Constants::F64),
             Operand::Named(field, names) => _ = self.out.text(name(names, self.words.get(field)).unwrap_or_default()),
             Operand::Lanes(name, lanes, default) => self.lanes(name, lanes, default),
             Operand::Choice(field, cases, default) => {
                 let value = self.words.get(field);
                 self.operand(cases.iter().find(|case| case.0 == value).map_or(default, |case| &case.1))?;
             }
-            Operand::Joined(parts) => parts.iter().try_for_each(|part| self.operand(part))?,
+            Operand::Joined(separator, parts) => self.list("", separator, parts)?,
             Operand::Counts(counts) => self.counts(counts),
             Operand::HardwareRegister(field, names) => self.hardware_register(field, names),
             Operand::Message(field, names) => self.message(field, names),

@@ -37,8 +37,12 @@ impl Output<'_> {
     }
 
     pub fn padded_hex(&mut self, value: u32, digits: u32) -> &mut Self {
+        self.text("0x").hex_digits(value, digits)
+    }
+
+    pub fn hex_digits(&mut self, value: u32, digits: u32) -> &mut Self {
         let digit = |place: u32| b"0123456789abcdef"[(value >> (4 * place) & 15) as usize];
-        self.text("0x").0.extend((0..digits).rev().map(digit));
+        self.0.extend((0..digits).rev().map(digit));
         self
     }
 }

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use super::{Output, Printer};
-use crate::isa::encoding::LITERAL;
-use crate::isa::operand::{Constants, Registers, Switch};
+use crate::isa::encoding::{LITERAL, WIDE_LITERAL};
+use crate::isa::operand::{Constants, Half, Registers, Switch};
 
 const ZERO: u32 = 128;
 const FIRST_FLOAT: u32 = 240;
 const FIRST_VGPR: u32 = 256;
-const VGPRS: u32 = 256;
+const HIGH_HALF: u32 = 128;
 const INLINE_INTEGERS: RangeInclusive<i32> = -16..=64;
 
 /// An inline constant, and its bits in each type. Those of `f64` are the high half.
@@ -39,7 +39,8 @@ const INVERSE_TWO_PI: usize = 8;
 impl<'a> Printer<'a> {
     pub(super) fn registers(&mut self, registers: &Registers) -> Option<()> {
         let first = if self.is_on(registers.vector) { FIRST_VGPR } else { 0 };
-        let code = first + self.words.get(registers.field) * u32::from(registers.scale);
+        let code =
+            first + self.words.get(registers.field) * u32::from(registers.scale) + u32::from(self.is_on(registers.odd));
         let (open, close) = match (self.is_on(registers.neg), self.is_on(registers.abs)) {
             (false, false) if self.is_on(registers.sext) => ("sext(", ")"),
             (false, false) => return self.source(code, registers),
@@ -67,16 +68,29 @@ impl<'a> Printer<'a> {
     fn source(&mut self, code: u32, registers: &Registers) -> Option<()> {
         let count = u32::from(registers.count);
         match code {
-            FIRST_VGPR.. if code + count > FIRST_VGPR + VGPRS => return None,
+            FIRST_VGPR.. if code + count > FIRST_VGPR + self.family.vgprs => return None,
             FIRST_VGPR.. if self.is_on(registers.accumulator) => self.run("a", code - FIRST_VGPR, count),
-            FIRST_VGPR.. => self.run("v", code - FIRST_VGPR, count),
+            FIRST_VGPR.. => self.vgprs(code - FIRST_VGPR, registers),
             ZERO..=192 => _ = self.out.decimal(code - ZERO),
             193..=208 => _ = self.out.text("-").decimal(code - 192),
             FIRST_FLOAT..=248 => self.float((code - FIRST_FLOAT) as usize, registers.constants)?,
             LITERAL => self.literal(registers.constants),
+            WIDE_LITERAL if self.family.has_wide_literals => self.wide_literal(registers.constants),
             _ => self.scalar(code, count)?,
         }
         Some(())
+    }
+
+    fn vgprs(&mut self, number: u32, registers: &Registers) {
+        let (first, high) = match registers.half {
+            Half::Whole => (number, None),
+            Half::InNumber => (number % HIGH_HALF, Some(number >= HIGH_HALF)),
+            Half::HighIf(bit) => (number, Some(self.words.bit(bit))),
+        };
+        self.run("v", first, registers.count.into());
+        if let Some(high) = high {
+            self.out.text(if high { ".h" } else { ".l" });
+        }
     }
 
     #[inline]
@@ -95,7 +109,7 @@ impl<'a> Printer<'a> {
             let alignment = count.next_power_of_two().min(4);
             self.run(file, (code - codes.start) & !(alignment - 1), count);
         } else {
-            let &(_, single, pair) = self.family.special_registers.iter().find(|register| register.0 == code)?;
+            let &(_, single, pair) = self.family.special_register(code)?;
             self.out.text(if count == 1 { single } else { pair? });
         }
         Some(())
@@ -112,7 +126,7 @@ impl<'a> Printer<'a> {
     }
 
     fn literal(&mut self, constants: Constants) {
-        let value = self.literal;
+        let value = self.words.word(self.literal_at);
         let exact_double = || FLOATS.iter().take(INVERSE_TWO_PI).find(|float| float.f64 == value);
         match constants {
             _ if could_be_inline(value, constants) => self.out.text("lit(").hex(value).text(")"),
@@ -120,6 +134,14 @@ impl<'a> Printer<'a> {
             Constants::F64 if let Some(float) = exact_double() => self.out.text(float.text),
             Constants::I16 | Constants::F16 => self.out.hex(value & 0xffff),
             _ => self.out.hex(value),
+        };
+    }
+
+    pub(super) fn wide_literal(&mut self, constants: Constants) {
+        match [self.literal_at + 1, self.literal_at].map(|index| self.words.word(index)) {
+            [0, low] => self.out.text("lit64(").hex(low).text(")"),
+            [high, 0] if constants == Constants::F64 => self.out.hex(high),
+            [high, low] => self.out.hex(high).hex_digits(low, 8),
         };
     }
 

@@ -3,6 +3,7 @@
 use super::{Printer, name};
 use crate::isa::encoding::Field;
 use crate::isa::operand::Names;
+use crate::model::Generation;
 
 const REGISTER_FIRST_BIT: Field = Field::new(6, 5);
 const REGISTER_BITS_LESS_ONE: Field = Field::new(11, 5);
@@ -11,6 +12,8 @@ const MESSAGE_ID: Field = Field::new(0, 4);
 const MESSAGE_OPERATION: Field = Field::new(4, 3);
 const MESSAGE_STREAM: Field = Field::new(8, 2);
 const MESSAGE_BITS: u32 = 0x37f;
+/// Since gfx11 a message is only a number.
+const PLAIN_MESSAGE_BITS: u32 = 0xff;
 
 const SWIZZLE_AND: Field = Field::new(0, 5);
 const SWIZZLE_OR: Field = Field::new(5, 5);
@@ -44,9 +47,13 @@ impl Printer<'_> {
 
     pub(super) fn message(&mut self, field: Field, names: Names) {
         let value = self.words.get(field);
-        if let Some(name) = name(names, value & MESSAGE_BITS) {
+        let has_operations = matches!(self.family.generation, Generation::Gfx9 | Generation::Gfx10);
+        let used = if has_operations { MESSAGE_BITS } else { PLAIN_MESSAGE_BITS };
+        if let Some(name) = name(names, value & used) {
             self.out.text(name);
-        } else if value & !MESSAGE_BITS == 0 {
+        } else if value & !used == 0 && !has_operations {
+            self.out.text("sendmsg(").decimal(value).text(", 0, 0)");
+        } else if value & !used == 0 {
             self.out.text("sendmsg(").decimal(self.words.get(MESSAGE_ID));
             self.arguments(", ", &[MESSAGE_OPERATION, MESSAGE_STREAM]);
         } else {

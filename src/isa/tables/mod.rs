@@ -2,6 +2,8 @@
 
 #[rustfmt::skip]
 pub mod gfx9;
+#[rustfmt::skip]
+pub mod rdna;
 
 use super::encoding::{Chips, Encoding, Field, Opcode, first_rows, op};
 use super::operand::{Constants::*, Operand, Operand::*, Style::*, source, vector};

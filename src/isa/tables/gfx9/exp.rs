@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xfc000000,
     value: 0xc4000000,
     also: None,
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Export,
     literals: &[],
     opcode: TARGET_BITS,

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xffff0000,
     value: 0xd3ac0000,
-    also: Some((PRODUCT_BITS, 0xd3ae)),
+    also: Some((PRODUCT_BITS, &[54190])),
     size: 16,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xc0000000,
     value: 0x80000000,
     also: None,
     size: 4,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Scalar,
     literals: &[SSRC0_BITS, SSRC1_BITS],
     opcode: OP_BITS,

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xf0000000,
     value: 0xb0000000,
     also: None,
     size: 4,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Scalar,
     literals: &[],
     opcode: OP_BITS,

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xff800000,
     value: 0xbf800000,
     also: None,
     size: 4,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Sequencer,
     literals: &[],
     opcode: OP_BITS,

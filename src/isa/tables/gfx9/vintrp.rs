@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xfc000000,
     value: 0xd4000000,
     also: None,
     size: 4,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -20,7 +23,9 @@ const OP_BITS: Field = Field::new(16, 2);
 const PARAMETER_BITS: Field = Field::new(0, 2);
 const SRC_BITS: Field = Field::new(0, 8);
 const VDST_BITS: Field = Field::new(18, 8);
-const ATTRIBUTE: Operand = Joined(&[Text("attr"), Number("", ATTRIBUTE_BITS, Decimal), Named(CHANNEL_BITS, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")])]);
+const ATTRIBUTE: Operand = Joined("", &[ATTRIBUTE_NUMBER, CHANNEL]);
+const ATTRIBUTE_NUMBER: Operand = Number("attr", ATTRIBUTE_BITS, Decimal);
+const CHANNEL: Operand = Named(CHANNEL_BITS, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")]);
 const PARAMETER: Operand = Named(PARAMETER_BITS, &[(0, "p10"), (1, "p20"), (2, "p0")]);
 const SRC_X1: Operand = Register(vector(SRC_BITS, 1));
 const VDST_X1: Operand = Register(vector(VDST_BITS, 1));

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
-    mask: 0xfe0001ff,
-    value: 0x7e0000fa,
-    also: None,
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
+    mask: 0xfe000000,
+    value: 0x7e000000,
+    also: Some((SRC0_BITS_ALT1, &[250])),
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -25,6 +28,7 @@ const LANE3_BITS: Field = Field::new(46, 2);
 const OP_BITS: Field = Field::new(9, 8);
 const ROW_MASK_BITS: Field = Field::new(60, 4);
 const SRC0_BITS: Field = Field::new(32, 8);
+const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const VDST_BITS: Field = Field::new(17, 8);
 const BANK_MASK_HEX: Operand = Number("bank_mask:", BANK_MASK_BITS, Hex);
 const BOUND_CTRL: Operand = Named(BOUND_CTRL_BITS, &[(1, "bound_ctrl:1")]);

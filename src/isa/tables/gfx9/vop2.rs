@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0x80000000,
     value: 0x00000000,
     also: None,
     size: 4,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[SRC0_BITS],
     opcode: OP_BITS,

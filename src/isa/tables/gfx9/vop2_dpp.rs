@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
-    mask: 0x800001ff,
-    value: 0x000000fa,
-    also: None,
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
+    mask: 0x80000000,
+    value: 0x00000000,
+    also: Some((SRC0_BITS_ALT1, &[250])),
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -25,6 +28,7 @@ const LANE3_BITS: Field = Field::new(46, 2);
 const OP_BITS: Field = Field::new(25, 6);
 const ROW_MASK_BITS: Field = Field::new(60, 4);
 const SRC0_BITS: Field = Field::new(32, 8);
+const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC1_BITS: Field = Field::new(9, 8);
 const VDST_BITS: Field = Field::new(17, 8);
 const BANK_MASK_HEX: Operand = Number("bank_mask:", BANK_MASK_BITS, Hex);

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
-    mask: 0x800001ff,
-    value: 0x000000f9,
-    also: None,
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
+    mask: 0x80000000,
+    value: 0x00000000,
+    also: Some((SRC0_BITS_ALT1, &[249])),
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -20,6 +23,7 @@ const DST_UNUSED_BITS: Field = Field::new(43, 2);
 const OMOD_BITS: Field = Field::new(46, 2);
 const OP_BITS: Field = Field::new(25, 6);
 const SRC0_BITS: Field = Field::new(32, 8);
+const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC0_SEL_BITS: Field = Field::new(48, 3);
 const SRC1_BITS: Field = Field::new(9, 8);
 const SRC1_SEL_BITS: Field = Field::new(56, 3);

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xfc000000,
     value: 0xd0000000,
     also: None,
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -34,9 +37,11 @@ const SRC0_BITS: Field = Field::new(32, 9);
 const SRC1_BITS: Field = Field::new(41, 9);
 const SRC2_BITS: Field = Field::new(50, 9);
 const VDST_BITS: Field = Field::new(0, 8);
-const ATTRIBUTE: Operand = Joined(&[Text("attr"), Number("", ATTRIBUTE_BITS, Decimal), Named(CHANNEL_BITS, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")])]);
+const ATTRIBUTE: Operand = Joined("", &[ATTRIBUTE_NUMBER, CHANNEL]);
+const ATTRIBUTE_NUMBER: Operand = Number("attr", ATTRIBUTE_BITS, Decimal);
 const BITOP3_HEXABOVE: Operand = NonZero("bitop3:", BITOP3_BITS, HexAbove(10));
 const BOUND_CTRL: Operand = Named(BOUND_CTRL_BITS, &[(1, "bound_ctrl:1")]);
+const CHANNEL: Operand = Named(CHANNEL_BITS, &[(0, ".x"), (1, ".y"), (2, ".z"), (3, ".w")]);
 const CLAMP: Operand = Named(CLAMP_BITS, &[(1, "clamp")]);
 const FI: Operand = Named(FI_BITS, &[(1, "fi:1")]);
 const HIGH: Operand = Named(HIGH_BITS, &[(1, "high")]);

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
     mask: 0xff800000,
     value: 0xd3800000,
     also: None,
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,

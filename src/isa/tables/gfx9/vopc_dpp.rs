@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
-    mask: 0xfe0001ff,
-    value: 0x7c0000fa,
-    also: None,
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
+    mask: 0xfe000000,
+    value: 0x7c000000,
+    also: Some((SRC0_BITS, &[250])),
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -15,6 +18,7 @@ pub const ENCODING: Encoding = Encoding {
 };
 
 const OP_BITS: Field = Field::new(17, 8);
+const SRC0_BITS: Field = Field::new(0, 9);
 
 const OPCODES: &[Opcode] = &[
 ];

@@ -2,11 +2,14 @@
 
 use super::*;
 
-pub const ENCODING: Encoding = Encoding {
-    mask: 0xfe0001ff,
-    value: 0x7c0000f9,
-    also: None,
+pub static ENCODING: Encoding = Encoding {
+    chips: ALL,
+    mask: 0xfe000000,
+    value: 0x7c000000,
+    also: Some((SRC0_BITS_ALT1, &[249])),
     size: 8,
+    extra_words: Field::NONE,
+    second: None,
     unit: Unit::Vector,
     literals: &[],
     opcode: OP_BITS,
@@ -18,6 +21,7 @@ const HAS_SDST_BITS: Field = Field::new(47, 1);
 const OP_BITS: Field = Field::new(17, 8);
 const SDST_BITS: Field = Field::new(40, 7);
 const SRC0_BITS: Field = Field::new(32, 8);
+const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC0_SEL_BITS: Field = Field::new(48, 3);
 const SRC1_BITS: Field = Field::new(9, 8);
 const SRC1_SEL_BITS: Field = Field::new(56, 3);
