@@ -1,0 +1,42 @@
+//! The CSV files of rocprof v1 to v3, `rocpd convert` and rocprof-compute, also as spreadsheets save them again.
+//!
+//! `table` finds the `header` and cuts the lines below it into `fields`. A format's reader asks each `row` for its
+//! `columns` by name, and the `ledger` accounts for the lines that gave no record.
+
+mod agents;
+mod columns;
+mod counters;
+mod dispatches;
+mod fields;
+mod header;
+mod ledger;
+mod listing;
+mod number;
+mod row;
+mod runs;
+mod samples;
+mod table;
+
+pub use counters::counters;
+pub use listing::listing;
+pub use runs::runs;
+pub use samples::samples;
+pub use table::MAX_LINE_BYTES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Format {
+    Samples,
+    KernelTrace,
+    /// With their dispatches.
+    Counters,
+    Agents,
+    /// Totals for each instruction of a thread trace.
+    Listing,
+    /// Totals of what another file holds, such as `kernel_stats.csv`.
+    Derived,
+}
+
+/// Tells a file's format from the column names in the start of its text.
+pub fn recognise(head: &str) -> Option<Format> {
+    header::Header::find(head).map(|found| found.header.format)
+}

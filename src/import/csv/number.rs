@@ -1,0 +1,123 @@
+//! Numbers as rocprof and spreadsheets write them. Whole numbers never pass through floating point.
+
+/// Why a field is not the number that its column needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unfit {
+    NotANumber,
+    NotWhole,
+    OutOfRange,
+    /// As `1,234`, which is one or a thousand.
+    Ambiguous,
+}
+
+#[derive(Clone, Copy)]
+pub struct Whole {
+    pub value: u128,
+    /// How far off the true value can be. 0 if it is exact.
+    pub slack: u128,
+}
+
+/// The most that floating point holds exactly.
+const EXACT_IN_FLOAT: u128 = 1 << 53;
+
+/// Plain digits, which nearly every field is.
+#[inline]
+pub fn digits(text: &str) -> Option<u64> {
+    text.parse().ok()
+}
+
+pub fn whole(text: &str, decimal_mark: Option<char>) -> Result<Whole, Unfit> {
+    if let Some(hex) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+        return u128::from_str_radix(hex, 16).map(|value| Whole { value, slack: 0 }).map_err(|_| Unfit::NotANumber);
+    }
+    // Where only whole numbers stand, a mark that is not the file's decimal mark groups thousands.
+    let number = Decimal::parse(text, |mark| decimal_mark.map(|decimal| mark == decimal))?;
+    let digits = number.digits.parse::<u128>().map_err(|_| Unfit::OutOfRange)?;
+    let scale = 10u128.checked_pow(number.exponent.unsigned_abs()).ok_or(Unfit::OutOfRange)?;
+    if number.negative && digits != 0 {
+        return Err(Unfit::OutOfRange);
+    }
+    if number.exponent > 0 {
+        return Ok(Whole { value: digits.checked_mul(scale).ok_or(Unfit::OutOfRange)?, slack: scale });
+    }
+    let value = digits / scale;
+    let slack = if number.floating && value > EXACT_IN_FLOAT { value / EXACT_IN_FLOAT } else { 0 };
+    if digits.is_multiple_of(scale) { Ok(Whole { value, slack }) } else { Err(Unfit::NotWhole) }
+}
+
+/// Also says whether a spreadsheet shortened it.
+pub fn real(text: &str, decimal_mark: Option<char>) -> Result<(f64, bool), Unfit> {
+    if decimal_mark == Some('.')
+        && !text.contains('E')
+        && let Ok(value) = text.parse::<f64>()
+    {
+        return if value.is_finite() { Ok((value, false)) } else { Err(Unfit::OutOfRange) };
+    }
+    let number = Decimal::parse(text, |mark| (Some(mark) == decimal_mark).then_some(true))?;
+    let value = format!("{}e{}", number.digits, number.exponent).parse::<f64>().map_err(|_| Unfit::NotANumber)?;
+    let signed = if number.negative { -value } else { value };
+    if value.is_finite() { Ok((signed, number.exponent > 0 && text.contains('E'))) } else { Err(Unfit::OutOfRange) }
+}
+
+/// `digits` times ten to the `exponent`.
+struct Decimal {
+    negative: bool,
+    digits: String,
+    exponent: i32,
+    /// It has a fraction or an exponent.
+    floating: bool,
+}
+
+impl Decimal {
+    /// `is_decimal` is asked about a mark that could also group thousands.
+    fn parse(text: &str, is_decimal: impl Fn(char) -> Option<bool>) -> Result<Self, Unfit> {
+        // `="12"` and `'12` keep a spreadsheet from rounding.
+        let text = text.trim_matches(['=', '"', '\'']).trim();
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
+            Some((mantissa, exponent)) => (mantissa, Some(exponent.parse::<i16>().map_err(|_| Unfit::NotANumber)?)),
+            None => (unsigned, None),
+        };
+        let (integer, fraction) = match mantissa.rfind(['.', ',']) {
+            Some(at) if exponent.is_some() || ends_integer(mantissa, at, is_decimal)? => {
+                (&mantissa[..at], &mantissa[at + 1..])
+            }
+            _ => (mantissa, ""),
+        };
+        if !(all_digits(integer) || is_grouped(integer)) || !all_digits(fraction) {
+            return Err(Unfit::NotANumber);
+        }
+        let digits = integer.chars().chain(fraction.chars()).filter(char::is_ascii_digit).collect::<String>();
+        let decimals = i16::try_from(fraction.len()).ok().filter(|_| !digits.is_empty()).ok_or(Unfit::NotANumber)?;
+        Ok(Self {
+            negative: text.starts_with('-'),
+            digits,
+            exponent: i32::from(exponent.unwrap_or(0)) - i32::from(decimals),
+            floating: exponent.is_some() || decimals > 0,
+        })
+    }
+}
+
+/// Whether the last point or comma, which is `at`, marks decimals.
+fn ends_integer(mantissa: &str, at: usize, is_decimal: impl Fn(char) -> Option<bool>) -> Result<bool, Unfit> {
+    if !is_grouped(mantissa) {
+        Ok(true)
+    } else if all_digits(&mantissa[..at]) {
+        mantissa[at..].chars().next().and_then(is_decimal).ok_or(Unfit::Ambiguous)
+    } else {
+        Ok(false)
+    }
+}
+
+/// As `1,234,567`, with one kind of mark.
+fn is_grouped(text: &str) -> bool {
+    let is_mark = |mark: &char| mark.is_whitespace() || ",.'’".contains(*mark);
+    let Some(mark) = text.chars().find(is_mark) else { return false };
+    let mut groups = text.split(mark);
+    let leads = |group: &str| (1..=3).contains(&group.len()) && all_digits(group) && !group.starts_with('0');
+    groups.next().is_some_and(leads) && groups.all(|group| group.len() == 3 && all_digits(group))
+}
+
+fn all_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}

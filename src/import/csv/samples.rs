@@ -1,0 +1,123 @@
+//! PC samples, host-trap and stochastic. Files reach gigabytes, so their chunks are parsed in parallel.
+
+use foldhash::HashMap;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::columns::Column::{self, *};
+use super::header::Header;
+use super::ledger::Ledger;
+use super::row::{Flaw, Row};
+use super::table::{Chunk, Chunks, Table};
+use crate::import::InputFile;
+use crate::model::{Diagnostic, Enumeration, Sample, SampleBatch, Site, WaveSnapshot};
+
+/// What stands in place of the source if the code object is unknown. A decimal address follows.
+const UNKNOWN_CODE: &str = "Unrecognized code object id, physical virtual address of PC:";
+
+/// It bounds memory on a machine of many cores.
+const MAX_CHUNKS_AT_ONCE: usize = 16;
+
+/// Gives the samples in the file's order. Returns the findings that [`super::runs`] did not come to.
+pub fn samples(
+    file: &InputFile,
+    process: Option<&str>,
+    sink: &mut dyn FnMut(&SampleBatch) -> anyhow::Result<()>,
+) -> anyhow::Result<Vec<Diagnostic>> {
+    let Table { header, mut chunks, mut ledger } = Table::open(file)?;
+    let mut parsed = parse_some(&mut chunks, &header, process)?;
+    while !parsed.is_empty() {
+        let mut next = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = parse_some(&mut chunks, &header, process));
+            parsed.into_iter().try_for_each(|(batch, account)| {
+                ledger.append(account, file)?;
+                if batch.samples.is_empty() { Ok(()) } else { sink(&batch) }
+            })
+        })?;
+        parsed = next?;
+    }
+    let all_read_before = header.process_column().is_some() || ledger.records == 0;
+    Ok(if all_read_before { Vec::new() } else { ledger.findings(file)? })
+}
+
+/// Parses the next few chunks. Each thread reads its own, so that it finds the text in its cache.
+fn parse_some(
+    chunks: &mut Chunks,
+    header: &Header,
+    process: Option<&str>,
+) -> Result<Vec<(SampleBatch, Ledger)>, Diagnostic> {
+    let some = chunks.take((4 * rayon::current_num_threads()).min(MAX_CHUNKS_AT_ONCE)).enumerate().par_bridge();
+    let mut parsed: Vec<_> = some.map(|(order, chunk)| (order, chunk.map(|it| parse(it, header, process)))).collect();
+    parsed.sort_by_key(|&(order, _)| order);
+    parsed.into_iter().map(|(_, parsed)| parsed).collect()
+}
+
+fn parse(chunk: Chunk, header: &Header, process: Option<&str>) -> (SampleBatch, Ledger) {
+    let mut batch = SampleBatch::default();
+    let (mut sites, mut key) = (HashMap::<String, u32>::default(), String::new());
+    let ledger = chunk.scan(header, |row| {
+        if !row.belongs_to(process) {
+            return Ok(());
+        }
+        let sample = sample(row)?;
+        let (text, source) = (row.text(Instruction), row.text(Source).unwrap_or_default());
+        key.clear();
+        key.extend([text.unwrap_or_default(), "\n", source]);
+        let site = sites.get(&key).copied().unwrap_or_else(|| {
+            let position = batch.sites.len() as u32;
+            batch.sites.push(site(text, source));
+            sites.insert(key.clone(), position);
+            position
+        });
+        batch.samples.push(Sample { site, ..sample });
+        Ok(())
+    });
+    (batch, ledger)
+}
+
+fn site(text: Option<&str>, source: &str) -> Site {
+    let text = text.map(str::to_owned);
+    match source.strip_prefix(UNKNOWN_CODE) {
+        Some(address) => Site { pc: address.trim().parse().ok().map(|pc| (0, pc)), text, source: String::new() },
+        None => Site { pc: None, text, source: source.to_owned() },
+    }
+}
+
+/// Without its site.
+#[inline]
+pub fn sample(row: &mut Row) -> Result<Sample, Flaw> {
+    Ok(Sample {
+        time_ns: row.time(SampleTime)?.ok_or_else(|| row.lacks(SampleTime))?,
+        exec_mask: row.mask(ExecMask)?,
+        dispatch_id: row.integer(DispatchId)?.filter(|&id| id != 0),
+        correlation_id: row.integer(CorrelationId)?,
+        snapshot: snapshot(row)?,
+        ..Sample::default()
+    })
+}
+
+#[inline]
+fn snapshot(row: &mut Row) -> Result<Option<WaveSnapshot>, Flaw> {
+    let issued = match row.text(Issued) {
+        None => return Ok(None),
+        Some(word) if word.eq_ignore_ascii_case("true") => true,
+        Some(word) if word.eq_ignore_ascii_case("false") => false,
+        Some(_) => row.required::<u8>(Issued)? != 0,
+    };
+    Ok(Some(WaveSnapshot {
+        issued,
+        instruction_type: named(row, InstructionType, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"),
+        stall_reason: named(row, StallReason, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_"),
+        wave_count: row.integer(WaveCount)?,
+        ..WaveSnapshot::default()
+    }))
+}
+
+/// `None` also for a name of a later release.
+#[inline]
+fn named<T: Enumeration>(row: &Row, column: Column, prefix: &str) -> Option<T> {
+    let text = row.text(column)?;
+    let in_other_case = || text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
+    let name = text.strip_prefix(prefix).or_else(|| Some(in_other_case()?.1)).unwrap_or(text);
+    T::from_name(name).or_else(|| T::ALL.get(name.parse::<usize>().ok()?).copied())
+}

@@ -1,0 +1,145 @@
+//! Reads a file in chunks of whole lines, and hands each line that has the header's fields to a format's reader.
+
+use std::io::Read;
+
+use super::fields::{Field, split, split_around, take_line};
+use super::header::{Found, Header};
+use super::ledger::Ledger;
+use super::row::{Flaw, Row};
+use crate::import::InputFile;
+use crate::model::Diagnostic;
+
+/// Also the size of a chunk. The longest lines of real files, with template names or all counters, have 50 KB.
+pub const MAX_LINE_BYTES: usize = 4 << 20;
+
+pub struct Table<'a> {
+    pub header: Header,
+    pub chunks: Chunks<'a>,
+    pub ledger: Ledger,
+}
+
+impl<'a> Table<'a> {
+    pub fn open(file: &'a InputFile) -> Result<Self, Diagnostic> {
+        let mut chunks = Chunks { file, reader: Box::new(file.text()?), unread: Vec::new() };
+        let start = chunks.next().transpose()?.unwrap_or_default().into_text();
+        let Found { header, above, below } =
+            Header::find(&start).ok_or_else(|| file.unreadable("it has no header of a rocprof CSV file"))?;
+        chunks.unread.splice(..0, below.bytes());
+
+        let (mut ledger, mut fields) = (Ledger::default(), Vec::new());
+        for line in above {
+            ledger.lines += 1;
+            let closed = split(line, header.separator, &mut fields);
+            match fields.iter().filter(|field| !field.is_empty()).count() {
+                0 if closed => {}
+                filled if filled * 2 <= header.names.len() => ledger.titles += 1,
+                _ => ledger.strays.add(ledger.lines, || "it is above the header".into()),
+            }
+        }
+        ledger.lines += 1;
+        Ok(Self { header, chunks, ledger })
+    }
+
+    /// Reads one chunk. Returns false at the end of the file.
+    pub fn read_some(&mut self, read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Result<bool, Diagnostic> {
+        let Some(chunk) = self.chunks.next().transpose()? else { return Ok(false) };
+        self.ledger.append(chunk.scan(&self.header, read), self.chunks.file)?;
+        Ok(true)
+    }
+}
+
+pub struct Chunks<'a> {
+    file: &'a InputFile,
+    reader: Box<dyn Read + Send>,
+    unread: Vec<u8>,
+}
+
+impl Iterator for Chunks<'_> {
+    type Item = Result<Chunk, Diagnostic>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut bytes = std::mem::take(&mut self.unread);
+        let wanted = MAX_LINE_BYTES.saturating_sub(bytes.len());
+        bytes.reserve_exact(wanted.min(self.file.size as usize));
+        if let Err(error) = self.reader.by_ref().take(wanted as u64).read_to_end(&mut bytes) {
+            return Some(Err(self.file.unreadable(error)));
+        }
+        if bytes.len() >= MAX_LINE_BYTES {
+            // A CR at the very end may be half of a CRLF.
+            let Some(end) = memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(&bytes)) else {
+                let limit = MAX_LINE_BYTES >> 20;
+                return Some(Err(self.file.unreadable(format!("it has a line longer than the limit of {limit} MiB"))));
+            };
+            self.unread = bytes.split_off(end + 1);
+        }
+        (!bytes.is_empty()).then_some(Ok(Chunk(bytes)))
+    }
+}
+
+#[derive(Default)]
+pub struct Chunk(Vec<u8>);
+
+impl Chunk {
+    fn into_text(self) -> String {
+        String::from_utf8(self.0).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    /// `read` keeps a row's record, or says why it has none. The ledger counts lines from the chunk's start.
+    pub fn scan(self, header: &Header, mut read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Ledger {
+        let text = self.into_text();
+        let (mut rest, mut fields, mut ledger) = (text.as_str(), Vec::new(), Ledger::default());
+        while let Some((line, terminated)) = take_line(&mut rest) {
+            ledger.lines += 1;
+            let closed = split(line, header.separator, &mut fields);
+            if closed && fields.iter().all(|field| field.is_empty()) {
+                continue;
+            }
+            let outcome = fit(header, line, &mut fields, closed, terminated).and_then(|()| {
+                read(&mut Row { header, fields: &fields, unterminated: !terminated, ledger: &mut ledger })
+            });
+            match outcome {
+                Ok(()) => ledger.records += 1,
+                Err(Flaw::Ambiguous(cause)) => ledger.ambiguous.add(ledger.lines, || cause),
+                Err(Flaw::Stray(cause)) if !terminated && may_be_cut(header, line, &fields) => {
+                    ledger.cut.add(ledger.lines, || cause);
+                }
+                Err(Flaw::Stray(cause)) => ledger.strays.add(ledger.lines, || cause),
+            }
+        }
+        ledger
+    }
+}
+
+/// Makes sure that `fields` are the header's.
+#[inline]
+fn fit<'a>(
+    header: &Header,
+    line: &'a str,
+    fields: &mut Vec<Field<'a>>,
+    closed: bool,
+    terminated: bool,
+) -> Result<(), Flaw> {
+    let width = header.names.len();
+    let ends_in_text = || header.free_text() == Some(width - 1);
+    if !terminated && fields.len() == width && line.as_bytes().last() == Some(&header.separator) && !ends_in_text() {
+        return Err(Flaw::Stray("its last field is missing".into()));
+    }
+    let whole = fields.get(width..).is_some_and(|beyond| beyond.iter().all(|field| field.is_empty()));
+    // Some programs leave out an empty last field.
+    if closed && (whole || terminated && fields.len() + 1 == width && ends_in_text()) {
+        return Ok(());
+    }
+    let around = |text: usize| split_around(line, header.separator, text, width - 1 - text);
+    *fields = header.free_text().and_then(around).ok_or_else(|| match (closed, fields.len()) {
+        (false, _) => Flaw::Stray("a quote is not closed".into()),
+        (true, 1) => Flaw::Stray(format!("it has 1 field, not {width}")),
+        (true, count) => Flaw::Stray(format!("it has {count} fields, not {width}")),
+    })?;
+    Ok(())
+}
+
+/// Whether a last line could be the start of a record, and not some remark below the table.
+fn may_be_cut(header: &Header, line: &str, fields: &[Field]) -> bool {
+    fields.len() <= header.names.len()
+        && (fields.len() > 1 || line.starts_with(|first: char| first == '"' || first.is_ascii_digit()))
+}
