@@ -26,6 +26,12 @@ pub fn digits(text: &str) -> Option<u64> {
     text.parse().ok()
 }
 
+/// Of `1248227792617386.5`.
+pub fn without_fraction(text: &str) -> Option<i64> {
+    let (integer, fraction) = text.split_once(['.', ','])?;
+    integer.parse().ok().filter(|_| all_digits(integer) && all_digits(fraction))
+}
+
 pub fn whole(text: &str, decimal_mark: Option<char>) -> Result<Whole, Unfit> {
     if let Some(hex) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
         return u128::from_str_radix(hex, 16).map(|value| Whole { value, slack: 0 }).map_err(|_| Unfit::NotANumber);

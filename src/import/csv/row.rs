@@ -67,7 +67,11 @@ impl<'a> Row<'a> {
 
     #[inline]
     pub fn time(&mut self, column: Column) -> Result<Option<i64>, Flaw> {
-        let time = self.integer::<i64>(column)?;
+        let time = match self.integer::<i64>(column) {
+            // rocprof-compute averages the timestamps of its passes.
+            Err(flaw @ Flaw::Stray(_)) => Some(self.text(column).and_then(number::without_fraction).ok_or(flaw)?),
+            time => time?,
+        };
         if self.header.saved_again
             && let Some(padding) = time.and_then(|time| padding(time.unsigned_abs().into()))
         {
