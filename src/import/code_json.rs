@@ -1,49 +1,92 @@
-//! `code.json`: the disassembly that rocprofv3 writes beside a decoded trace.
+//! `code.json`: the disassembly that rocprofv3 writes beside a decoded trace, or with samples for the viewer.
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Error, IgnoredAny, SeqAccess, Visitor};
+use serde::de::IgnoredAny;
 
-use super::listing::ListingRow;
+use super::listing::{ListedSamples, ListedTotals, ListingRow};
+use crate::model::{CodeObjectId, Cycles, Vaddr};
 
 /// The rows. There are none if no wave was traced.
 pub fn read(bytes: &[u8]) -> serde_json::Result<Vec<ListingRow>> {
     #[derive(Deserialize)]
     struct File {
-        code: Option<Vec<ListingRow>>,
+        code: Option<Vec<Row>>,
+        /// Only rocprofv2 writes it.
+        top_n: Option<IgnoredAny>,
     }
-    Ok(serde_json::from_slice::<File>(bytes)?.code.unwrap_or_default())
+    let File { code, top_n } = serde_json::from_slice(bytes)?;
+    let rows = code.unwrap_or_default();
+    let timed = rows.iter().any(|row| row.latency != 0);
+    Ok(rows.into_iter().map(|row| row.listed(top_n.is_none(), timed)).collect())
 }
 
-/// Rows have grown with each release, so positions past the known ones are skipped.
-impl<'de> Deserialize<'de> for ListingRow {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(RowVisitor)
-    }
+/// By position. Rows have grown with each release.
+#[derive(Deserialize)]
+#[serde(remote = "Self", expecting = "a row of text, index, source, code object, address, hits and latency")]
+struct Row {
+    text: String,
+    _kind: IgnoredAny,
+    index: Option<i64>,
+    source: Option<String>,
+    code_object_id: CodeObjectId,
+    vaddr: Vaddr,
+    hits: i64,
+    latency: Cycles,
+    #[serde(default)]
+    stall: Option<Cycles>,
+    #[serde(default)]
+    idle: Option<Cycles>,
+    #[serde(default)]
+    issued: Option<u32>,
+    #[serde(default)]
+    stalled: Option<u32>,
+    #[serde(default)]
+    reasons: Vec<u32>,
 }
 
-struct RowVisitor;
+/// Skips the positions past the known ones.
+impl<'de> Deserialize<'de> for Row {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Cells;
+        impl<'de> serde::de::Visitor<'de> for Cells {
+            type Value = Row;
 
-impl<'de> Visitor<'de> for RowVisitor {
-    type Value = ListingRow;
+            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str("a row")
+            }
 
-    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("a row of text, index, source, code object and address")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut cells: A) -> Result<ListingRow, A::Error> {
-        fn next<'de, A: SeqAccess<'de>, T: Deserialize<'de>>(cells: &mut A) -> Result<T, A::Error> {
-            cells.next_element()?.ok_or_else(|| A::Error::custom("a row ends before its address"))
+            fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut cells: A) -> Result<Row, A::Error> {
+                let row = Row::deserialize(serde::de::value::SeqAccessDeserializer::new(&mut cells))?;
+                while cells.next_element::<IgnoredAny>()?.is_some() {}
+                Ok(row)
+            }
         }
-        let text: String = next(&mut cells)?;
-        let (IgnoredAny, IgnoredAny) = (next(&mut cells)?, next(&mut cells)?);
-        let (source, code_object_id, vaddr) = (next(&mut cells)?, next(&mut cells)?, next(&mut cells)?);
-        while cells.next_element::<IgnoredAny>()?.is_some() {}
-        Ok(ListingRow {
-            text: text.trim().to_owned(),
-            source,
-            code_object_id,
-            vaddr: Some(vaddr),
-            ..ListingRow::default()
-        })
+        deserializer.deserialize_seq(Cells)
+    }
+}
+
+impl Row {
+    /// rocprofv2 has a row number and a line number where rocprofv3 has the code object and the address.
+    /// In a listing without timings, hits count samples.
+    fn listed(self, addressed: bool, timed: bool) -> ListingRow {
+        let samples = self.issued.map(|issued| {
+            let mut samples = ListedSamples { issued: issued.into(), ..ListedSamples::default() };
+            samples.stalled.iter_mut().zip(&self.reasons).for_each(|(count, &listed)| *count = listed.into());
+            let unreasoned = self.stalled.map_or(0, i64::from) - samples.stalled.iter().sum::<i64>();
+            samples.stalled[0] += unreasoned.max(0);
+            let explained = samples.issued + samples.stalled.iter().sum::<i64>();
+            samples.unexplained = if timed { 0 } else { self.hits.max(explained) - explained };
+            samples
+        });
+        let totals = ListedTotals { hits: self.hits, latency: self.latency, stall: self.stall, idle: self.idle };
+        ListingRow {
+            text: self.text.trim().to_owned(),
+            source: self.source.unwrap_or_default(),
+            code_object_id: if addressed { self.code_object_id } else { 0 },
+            vaddr: addressed.then_some(self.vaddr),
+            index: if addressed { self.index } else { self.vaddr.try_into().ok() },
+            totals: (timed || samples.is_none()).then_some(totals),
+            samples,
+        }
     }
 }

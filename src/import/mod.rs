@@ -3,9 +3,14 @@
 pub mod code_json;
 pub mod csv;
 mod input;
+mod json;
 pub mod kernel_txt;
 pub mod listing;
+pub mod results_json;
 pub mod rocminfo;
+pub mod rocpd;
+mod sdk;
 pub mod snapshots;
+pub mod viewer;
 
 pub use input::{Contents, InputFile};

@@ -11,7 +11,7 @@ pub mod generate;
 mod gfx9;
 mod header;
 mod health;
-mod occupancy;
+pub(crate) mod occupancy;
 mod registers;
 mod route;
 mod stitch;

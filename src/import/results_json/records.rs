@@ -1,0 +1,80 @@
+//! Reads a long list a stretch at a time, and the records of each stretch in parallel.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::import::json::{Cursor, Flaw, Result};
+use crate::import::{Contents, InputFile};
+use crate::model::{Diagnostic, DiagnosticKind};
+
+const STRETCH_BYTES: usize = 4 << 20;
+
+pub fn has_any(contents: &Contents, list: Option<usize>) -> bool {
+    list.map(|start| Cursor::at(contents, start))
+        .is_some_and(|mut cursor| cursor.enter_list() == Ok(true) && cursor.skip().is_ok())
+}
+
+pub fn deserialize<T: DeserializeOwned>(contents: &Contents, record: Range<usize>) -> Result<T> {
+    // Checking the record's UTF-8 at once is faster than checking each key.
+    let text = str::from_utf8(&contents[record.clone()]);
+    let text = text.map_err(|error| Flaw::Damaged { position: record.start, cause: error.to_string() })?;
+    serde_json::from_str(text).map_err(|error| Flaw::within(record.start, &error))
+}
+
+/// The records that could not be read.
+#[derive(Default)]
+pub struct Rejects {
+    first: Option<(usize, String)>,
+    count: i64,
+}
+
+impl Rejects {
+    pub fn add(&mut self, position: usize, cause: impl Into<String>) {
+        self.first.get_or_insert_with(|| (position, cause.into()));
+        self.count += 1;
+    }
+
+    pub fn finding(self, file: &InputFile, what: &str) -> Option<Diagnostic> {
+        let (position, cause) = self.first?;
+        let message = format!("some {what} cannot be read and are left out, the first at byte {position}: {cause}");
+        Some(file.problem(DiagnosticKind::DamagedFile, message).counting(self.count))
+    }
+}
+
+/// Hands `take` the whole records of the list, in order. A cut is left to the outline to report.
+pub fn for_each<T: Send, E>(
+    contents: &Contents,
+    list: Option<usize>,
+    rejects: &mut Rejects,
+    parse: impl Fn(&Contents, Range<usize>) -> Result<T> + Sync,
+    mut take: impl FnMut(T) -> std::result::Result<(), E>,
+) -> std::result::Result<(), E> {
+    let Some(start) = list else { return Ok(()) };
+    let mut cursor = Cursor::at(contents, start);
+    let mut more = cursor.enter_list();
+    while more == Ok(true) {
+        let (start, mut records) = (cursor.position(), Vec::new());
+        while more == Ok(true) && cursor.position() - start < STRETCH_BYTES {
+            let record = cursor.position();
+            more = cursor.skip().and_then(|()| {
+                records.push(record..cursor.position());
+                cursor.next_item()
+            });
+        }
+        let parsed: Vec<_> = records.par_iter().map(|record| parse(contents, record.clone())).collect();
+        contents.release(start..cursor.position());
+        for (record, parsed) in records.iter().zip(parsed) {
+            match parsed {
+                Ok(parsed) => take(parsed)?,
+                Err(Flaw::Damaged { cause, .. }) => rejects.add(record.start, cause),
+                Err(Flaw::Cut) => rejects.add(record.start, "it is incomplete"),
+            }
+        }
+    }
+    if let Err(Flaw::Damaged { position, cause }) = more {
+        rejects.add(position, format!("{cause}, so the rest of the list is lost"));
+    }
+    Ok(())
+}

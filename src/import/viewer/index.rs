@@ -1,0 +1,55 @@
+//! `filenames.json`: the chip, the streamed counters, and the files that the folder should have.
+
+use std::collections::BTreeMap;
+
+use super::rows;
+use crate::import::InputFile;
+use crate::import::json::{Cursor, Result};
+use crate::model::{Diagnostic, DiagnosticKind, Generation};
+
+#[derive(Default)]
+pub struct Index {
+    pub generation: Option<Generation>,
+    pub counter_names: Vec<String>,
+}
+
+impl Index {
+    pub fn read(file: &InputFile, files: &BTreeMap<String, InputFile>, findings: &mut Vec<Diagnostic>) -> Self {
+        let (mut index, mut named) = (Self::default(), Vec::new());
+        findings.extend(rows::members(file, |cursor, key| match key {
+            "gfxip" => cursor.value().map(|major| index.generation = generation(major)),
+            "counter_names" => cursor.items(&mut index.counter_names),
+            // By engine, SIMD, slot and turn.
+            "wave_filenames" => nested(cursor, 4, &mut |cursor| name(cursor, &mut named)),
+            "shaderdata_filenames" => nested(cursor, 1, &mut |cursor| cursor.list(|cursor| name(cursor, &mut named))),
+            _ => cursor.skip(),
+        }));
+        let absent: Vec<_> = named.iter().filter(|&name| !files.contains_key(name)).collect();
+        findings.extend(absent.first().map(|first| {
+            let (absent, named) = (absent.len(), named.len());
+            let message = format!("{absent} of the {named} files that it names are not in the folder, such as {first}");
+            file.problem(DiagnosticKind::MissingFile, message).counting(absent as i64)
+        }));
+        index
+    }
+}
+
+fn generation(major: i64) -> Option<Generation> {
+    match major {
+        9 => Some(Generation::Gfx9),
+        10 => Some(Generation::Gfx10),
+        11 => Some(Generation::Gfx11),
+        12 => Some(Generation::Gfx12),
+        _ => None,
+    }
+}
+
+fn nested(cursor: &mut Cursor, depth: u8, visit: &mut dyn FnMut(&mut Cursor) -> Result<()>) -> Result<()> {
+    if depth == 0 { visit(cursor) } else { cursor.object(|cursor, _| nested(cursor, depth - 1, visit)) }
+}
+
+/// From a row of a name, a begin and an end.
+fn name(cursor: &mut Cursor, names: &mut Vec<String>) -> Result<()> {
+    cursor
+        .list(|cursor| if cursor.peek()? == b'"' { cursor.value().map(|name| names.push(name)) } else { cursor.skip() })
+}

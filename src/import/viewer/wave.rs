@@ -1,0 +1,175 @@
+//! `se*_sm*_sl*_wv*.json`: one wave's instructions and states.
+
+use super::lines::Lines;
+use super::rows::{self, Rows, Step};
+use crate::import::json::{Cursor, Flaw};
+use crate::import::{Contents, InputFile};
+use crate::model::{
+    Category, Cycles, Diagnostic, DiagnosticKind, Enumeration, Executed, Flow, LineIndex, Place, StateSpan, TraceBatch,
+    Wave, WaveEnd, WaveRun, WaveState,
+};
+
+/// What a wave file says apart from its lists.
+pub struct WaveFile<'a> {
+    pub file: &'a InputFile,
+    pub place: Place,
+    pub begin: Cycles,
+    pub end: Cycles,
+    /// The row of `code.json` that the wave executed first.
+    pub first_row: Option<usize>,
+    instructions: Option<usize>,
+    timeline: Option<usize>,
+    flaw: Option<Flaw>,
+}
+
+impl<'a> WaveFile<'a> {
+    pub fn read(file: &'a InputFile) -> Result<Self, Diagnostic> {
+        let contents = file.contents()?;
+        let (mut begin, mut end, mut cu, mut instructions, mut timeline) = (None, None, None, None, None);
+        let read = Cursor::new(&contents).object(|cursor, key| match key {
+            "wave" => cursor.object(|cursor, key| match key {
+                "begin" => cursor.value().map(|time| begin = Some(time)),
+                "end" => cursor.value().map(|time| end = Some(time)),
+                "cu" => cursor.value().map(|number| cu = Some(number)),
+                "instructions" => rows::mark(cursor, &mut instructions),
+                "timeline" => rows::mark(cursor, &mut timeline),
+                "waitcnt" => cursor.skip_numbers(),
+                _ => cursor.skip(),
+            }),
+            _ => cursor.skip(),
+        });
+        // The SIMD and the slot come after the instructions, so only its name tells them of a cut file.
+        let name = file.name();
+        let mut numbers = name.split('_').skip(1).map(|part| part.get(2..)?.parse().ok());
+        let place = || rows::place(cu?, numbers.next()??, numbers.next()??);
+        let times = begin.zip(end).filter(|&(begin, end)| rows::is_time(begin) && rows::is_time(end));
+        let Some((place, (begin, end))) = Some(place).and_then(|mut place| place()).zip(times) else {
+            let lacking = || file.problem(DiagnosticKind::DamagedFile, "does not say where and when its wave ran");
+            return Err(read.err().map_or_else(lacking, |flaw| flaw.finding(file)));
+        };
+        let mut first_row = None;
+        Rows::new(&contents, instructions).read(&contents, 5, |[time, _, _, _, row]| {
+            first_row = usize::try_from(row).ok();
+            Step::Later(time)
+        });
+        Ok(Self { file, place, begin, end, first_row, instructions, timeline, flaw: read.err() })
+    }
+}
+
+pub struct OpenWave<'a> {
+    file: &'a InputFile,
+    contents: Contents,
+    wave: Wave,
+    end: Cycles,
+    /// Whether the occupancy shows both of its ends. `None` if it does not tell.
+    stayed: Option<bool>,
+    flaw: Option<Flaw>,
+    instructions: Rows,
+    timeline: Rows,
+    /// Those read since the last batch. Their lines are still numbers of `code.json`.
+    records: Vec<Executed>,
+    states: Vec<StateSpan>,
+    /// When the last record read began, and when the last state read ends.
+    record_time: Cycles,
+    state_time: Cycles,
+    last_line: Option<LineIndex>,
+    context_switches: u32,
+}
+
+impl<'a> OpenWave<'a> {
+    pub fn new(file: &WaveFile<'a>, wave: Wave, stayed: Option<bool>) -> Result<Self, Diagnostic> {
+        let contents = file.file.contents()?;
+        Ok(Self {
+            file: file.file,
+            wave,
+            end: file.end,
+            stayed,
+            flaw: file.flaw.clone(),
+            instructions: Rows::new(&contents, file.instructions),
+            timeline: Rows::new(&contents, file.timeline),
+            contents,
+            records: Vec::new(),
+            states: Vec::new(),
+            record_time: wave.begin,
+            state_time: wave.begin,
+            last_line: None,
+            context_switches: 0,
+        })
+    }
+
+    /// Reads what begins before `until`.
+    pub fn advance(&mut self, until: Cycles) {
+        self.instructions.read(&self.contents, 5, |[time, category, stall, duration, row]| {
+            if !(rows::is_time(time) && rows::is_duration(stall) && rows::is_duration(duration)) {
+                return Step::OutOfRange;
+            }
+            if time >= until {
+                return Step::Later(time);
+            }
+            let line = u32::try_from(row).map_or(LineIndex::UNKNOWN, LineIndex);
+            self.records.push(Executed { time, stall, duration, line, category: numbered(category) });
+            Step::Taken
+        });
+        self.record_time = self.records.last().map_or(self.record_time, |record| record.time);
+        self.timeline.read(&self.contents, 2, |[state, duration]| {
+            if !(rows::is_time(duration) && rows::is_time(self.state_time)) {
+                return Step::OutOfRange;
+            }
+            if self.state_time >= until {
+                return Step::Later(self.state_time);
+            }
+            let state: WaveState = numbered(state);
+            match self.states.last_mut() {
+                _ if duration <= 0 => return Step::Taken,
+                Some(last) if last.state == state => last.duration += duration,
+                _ => self.states.push(StateSpan { state, duration }),
+            }
+            self.state_time += duration;
+            Step::Taken
+        });
+    }
+
+    /// No instruction that is left begins before this.
+    pub fn next_time(&self) -> Option<Cycles> {
+        self.instructions.next_time().map(|time| time.max(self.record_time))
+    }
+
+    /// Moves what was read to the batch. Returns the wave's end if there is no more.
+    pub fn flush(&mut self, lines: &mut Lines, batch: &mut TraceBatch) -> Option<WaveEnd> {
+        let (first_record, first_state) = (batch.instructions.len(), batch.states.len());
+        batch.instructions.extend(self.records.drain(..).map(|record| {
+            self.context_switches += u32::from(record.category == Category::Context);
+            Executed { line: lines.line(record.line.get()), ..record }
+        }));
+        self.last_line = batch.instructions[first_record..].last().map(|record| record.line).or(self.last_line);
+
+        let ended = self.instructions.next_time().or(self.timeline.next_time()).is_none();
+        // The last state can still grow.
+        batch.states.extend(self.states.drain(..self.states.len().saturating_sub(usize::from(!ended))));
+        let end = ended.then(|| WaveEnd {
+            time: self.end,
+            complete: self.is_complete(lines),
+            context_switches: self.context_switches,
+        });
+        let (instructions, states) = (first_record..batch.instructions.len(), first_state..batch.states.len());
+        batch.runs.push(WaveRun { wave: self.wave, instructions, states, end });
+        end
+    }
+
+    pub fn finding(&self) -> Option<Diagnostic> {
+        let flaw = self.instructions.flaw.as_ref().or(self.timeline.flaw.as_ref()).or(self.flaw.as_ref());
+        flaw.map(|flaw| flaw.finding(self.file))
+    }
+
+    fn is_complete(&self, lines: &Lines) -> bool {
+        let last = self.last_line.and_then(|line| lines.program.line(line));
+        let reached_end = last.is_none_or(|line| line.operation.flow == Flow::End);
+        self.finding().is_none() && self.stayed.unwrap_or(reached_end)
+    }
+}
+
+/// The first value stands for one that a later release added.
+#[inline]
+fn numbered<T: Enumeration + Default>(number: i64) -> T {
+    usize::try_from(number).ok().and_then(|index| T::ALL.get(index)).copied().unwrap_or_default()
+}
