@@ -81,6 +81,8 @@ fn list(findings: &Findings) -> String {
         (findings.traces as i64, "trace", "traces"),
         (findings.waves, "wave", "waves"),
         (findings.instructions, "instruction", "instructions"),
+        (findings.samples, "sample", "samples"),
+        (findings.counters, "counter value", "counter values"),
     ];
     let counts =
         counts.into_iter().filter(|&(count, ..)| count > 0).map(|(count, one, many)| counted(count, one, many));

@@ -1,121 +1,167 @@
 //! Groups recognised files into captures.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::recognise::Kind;
-use super::{Capture, Discovery, InputFile, TraceFile, ViewerFolder, names};
-use crate::import::kernel_txt::KernelNote;
-use crate::model::{CodeObjectId, DiagnosticKind};
+use super::viewer_folders::ViewerFolders;
+use super::{Capture, Discovery, InputFile, RecordFile, TraceFile, names};
+use crate::import::kernel_txt::{self, KernelNote};
+use crate::model::{Diagnostic, DiagnosticKind};
 
-/// An agent handle is a node number plus an offset that each process draws at random. So handles that lie further
-/// apart than a machine has nodes come from different runs, which reused one prefix.
-const MOST_NODES: u64 = 128;
+/// rocprofv2 writes a line for each code object, and a process loads thousands at most.
+const LONGEST_KERNEL_NOTE: u64 = 16 << 20;
 
-/// The files of a folder that share a prefix.
+/// The files of a folder that share a prefix. They are one capture, unless several runs used that prefix.
 #[derive(Default)]
-struct Family {
-    traces: Vec<TraceFile>,
-    code_objects: BTreeMap<CodeObjectId, InputFile>,
-    kernel_note: Option<KernelNote>,
+struct Families(BTreeMap<(PathBuf, String), Capture>);
+
+impl Families {
+    fn of(&mut self, file: &InputFile, prefix: String) -> &mut Capture {
+        let key = (file.folder.clone(), prefix);
+        self.0.entry(key).or_insert_with_key(|(folder, prefix)| Capture {
+            folder: folder.clone(),
+            prefix: prefix.clone(),
+            ..Capture::default()
+        })
+    }
 }
 
 pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
-    let mut families = BTreeMap::<(PathBuf, String), Family>::new();
-    let mut viewer_folders = BTreeMap::<PathBuf, ViewerFolder>::new();
-    for (file, kind) in files {
-        let folder = file.folder.clone();
+    let (mut families, mut viewer_folders) = (Families::default(), ViewerFolders::default());
+    let (mut machines, mut impostors) = (Vec::new(), Vec::new());
+    for (file, kind) in without_backups(files, discovery) {
         match kind {
             Kind::Trace(names::TraceName { prefix, agent, shader_engine, dispatch_id }) => {
-                let trace = TraceFile { file, agent, dispatch_id, shader_engine };
-                families.entry((folder, prefix)).or_default().traces.push(trace);
+                families.of(&file, prefix).traces.push(TraceFile { file, agent, dispatch_id, shader_engine });
             }
-            Kind::DumpedCode(prefix, id) => {
-                _ = families.entry((folder, prefix)).or_default().code_objects.insert(id, file)
-            }
-            Kind::KernelNote(prefix, note) => families.entry((folder, prefix)).or_default().kernel_note = Some(note),
+            Kind::DumpedCode(prefix, id) => _ = families.of(&file, prefix).code_objects.insert(id, file),
+            Kind::KernelNote(prefix) => match read_note(&file) {
+                Ok(note) => families.of(&file, prefix).kernel_note = note,
+                Err(problem) => families.of(&file, prefix).problems.push(problem),
+            },
+            Kind::Records(format) => match names::records_prefix(&file.name()) {
+                None if format.describes_machine() => machines.push(RecordFile { file, format }),
+                prefix => {
+                    families.of(&file, prefix.unwrap_or_else(|| file.stem())).records.push(RecordFile { file, format })
+                }
+            },
+            Kind::Impostor(prefix) => impostors.push((file, prefix)),
             Kind::LooseCode => discovery.loose_code.push(file),
-            Kind::Listing => viewer_folders.entry(folder).or_default().listing = Some(file),
-            Kind::Snapshots => viewer_folders.entry(folder).or_default().snapshots = Some(file),
-            Kind::SourceCopy => _ = viewer_folders.entry(folder).or_default().sources.insert(file.name(), file),
+            Kind::Viewer(name) => viewer_folders.add_file(name, file),
+            Kind::Sheet => viewer_folders.add_sheet(file),
         }
     }
+    impostors.into_iter().for_each(|(file, prefix)| add_impostor(&file, prefix, &mut families, discovery));
 
-    for ((folder, prefix), family) in families {
-        if family.traces.is_empty() {
-            discovery.loose_code.extend(family.code_objects.into_values());
-        } else {
-            discovery.captures.extend(runs(folder, prefix, family));
-        }
+    let mut captures = families.0.into_values().flat_map(runs).collect();
+    discovery.passed_over += viewer_folders.attach(&mut captures);
+    let (mut captures, code_only): (Vec<_>, Vec<_>) =
+        captures.into_iter().partition(|capture| capture.files().next().is_some());
+    for family in code_only {
+        discovery.loose_code.extend(family.code_objects.into_values());
+        discovery.problems.extend(family.problems);
     }
-    attach_noted_dumps(discovery);
-    attach_viewer_folders(viewer_folders, discovery);
+    attach_machines(machines, &mut captures);
+    attach_noted_dumps(&mut captures, &discovery.loose_code);
+    for capture in &mut captures {
+        capture.records.sort_by_key(|record| record.format.rank());
+        let cuts = capture.files().filter_map(|file| discovery.cut_inputs.get(&file.location));
+        capture.problems.extend(cuts.dedup().cloned().collect_vec());
+    }
+    discovery.captures = captures;
 }
 
-fn runs(folder: PathBuf, prefix: String, mut family: Family) -> Vec<Capture> {
-    family.traces.sort_by_key(|trace| trace.agent);
-    let same_run = |a: &TraceFile, b: &TraceFile| match (a.agent, b.agent) {
-        (Some(a), Some(b)) => b - a < MOST_NODES,
-        (a, b) => a == b,
+/// Leaves out copies such as `x.att.bak`, which lie beside a trace and hold the same bytes.
+fn without_backups(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) -> Vec<(InputFile, Kind)> {
+    let is_named_as_trace = |file: &InputFile| names::without_suffix(&file.name(), ".att").is_some();
+    let originals = files.iter().map(|(file, _)| file).filter(|file| is_named_as_trace(file));
+    let originals = originals.cloned().into_group_map_by(|file| (file.folder.clone(), file.size));
+    let is_backup = |file: &InputFile| {
+        let same_bytes =
+            |other: &InputFile| file.contents().is_ok_and(|ours| other.contents().is_ok_and(|theirs| *ours == *theirs));
+        !is_named_as_trace(file)
+            && originals.get(&(file.folder.clone(), file.size)).is_some_and(|alike| alike.iter().any(same_bytes))
     };
-    let capture = |traces: &[TraceFile]| {
-        let mut traces = traces.to_vec();
-        for trace in &mut traces {
-            trace.dispatch_id = trace.dispatch_id.or(family.kernel_note.as_ref().map(|note| note.dispatch_id));
-        }
-        traces.sort_by_key(|trace| (trace.dispatch_id, trace.shader_engine));
-        let rocprofv3 = traces.iter().any(|trace| trace.agent.is_some());
-        Capture {
-            folder: folder.clone(),
-            prefix: prefix.clone(),
-            producer: rocprofv3.then_some("rocprofv3").or(family.kernel_note.as_ref().map(|_| "rocprofv2")),
-            traces,
-            code_objects: family.code_objects.clone(),
-            viewer_folders: Vec::new(),
-            kernel_note: family.kernel_note.clone(),
-        }
+    let (backups, files): (Vec<_>, _) =
+        files.into_iter().partition(|(file, kind)| matches!(kind, Kind::Trace(_)) && is_backup(file));
+    discovery.passed_over += backups.len();
+    files
+}
+
+fn read_note(file: &InputFile) -> Result<Option<KernelNote>, Diagnostic> {
+    let mut text = String::new();
+    file.text()?.take(LONGEST_KERNEL_NOTE).read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
+    Ok(kernel_txt::read(&text))
+}
+
+/// Other programs write `*_results.json` too, so such a file counts as damaged only beside the rest of a capture.
+fn add_impostor(file: &InputFile, prefix: String, families: &mut Families, discovery: &mut Discovery) {
+    let is_zeros = file.head().is_ok_and(|head| head.iter().all(|&byte| byte == 0));
+    let problem = match file.size {
+        0 => file.problem(DiagnosticKind::EmptyFile, "the file is empty"),
+        _ if is_zeros => file.problem(DiagnosticKind::ZeroFilledFile, "the file starts with nothing but zeros"),
+        _ => file.problem(DiagnosticKind::ForeignFile, "is named like rocprof's output, but does not start like it"),
     };
-    family.traces.chunk_by(same_run).map(capture).collect()
+    match families.0.get_mut(&(file.folder.clone(), prefix)) {
+        Some(family) => family.problems.push(problem),
+        None if file.named || is_zeros => discovery.problems.push(problem),
+        None => discovery.passed_over += 1,
+    }
+}
+
+/// Splits a family's traces by run. Its other files were overwritten by the last run, which therefore gets them.
+fn runs(mut family: Capture) -> Vec<Capture> {
+    let mut traces = std::mem::take(&mut family.traces);
+    traces.sort_by_key(|trace| trace.agent);
+    for trace in &mut traces {
+        trace.dispatch_id = trace.dispatch_id.or(family.kernel_note.as_ref().map(|note| note.dispatch_id));
+    }
+    let in_order = |run: &[TraceFile]| {
+        run.iter().cloned().sorted_by_key(|trace| (trace.dispatch_id, trace.shader_engine)).collect_vec()
+    };
+    let runs = traces.chunk_by(|a, b| names::same_process(a.agent, b.agent)).map(in_order);
+    let mut runs = runs.sorted_by_key(|run| run.iter().map(|trace| trace.file.modified).max()).collect_vec();
+
+    family.shares_code_objects = runs.len() > 1;
+    let last = runs.pop().unwrap_or_default();
+    let earlier =
+        runs.into_iter().map(|traces| Capture { traces, records: Vec::new(), problems: Vec::new(), ..family.clone() });
+    let mut captures = earlier.collect_vec();
+    captures.push(Capture { traces: last, ..family });
+    captures
+}
+
+/// A description of the machine serves the captures in its folder and below, or all if the user named it.
+/// One that serves none is a capture itself.
+fn attach_machines(machines: Vec<RecordFile>, captures: &mut Vec<Capture>) {
+    let mut lone = Vec::new();
+    for machine in machines {
+        let mut served = captures
+            .iter_mut()
+            .filter(|capture| machine.file.named || capture.folder.starts_with(&machine.file.folder))
+            .peekable();
+        if served.peek().is_none() {
+            let (folder, prefix) = (machine.file.folder.clone(), machine.file.stem());
+            lone.push(Capture { folder, prefix, records: vec![machine.clone()], ..Capture::default() });
+        }
+        served.for_each(|capture| capture.records.push(machine.clone()));
+    }
+    captures.extend(lone);
 }
 
 /// rocprofv2's dumps have no id in their names. Its note lists them.
-fn attach_noted_dumps(discovery: &mut Discovery) {
-    let loose: HashMap<_, _> = discovery.loose_code.iter().map(|file| ((&file.folder, file.name()), file)).collect();
-    for capture in &mut discovery.captures {
+fn attach_noted_dumps(captures: &mut [Capture], loose_code: &[InputFile]) {
+    let loose: HashMap<_, _> = loose_code.iter().map(|file| ((&file.folder, file.name()), file)).collect();
+    for capture in captures {
         for (load, name) in capture.kernel_note.iter().flat_map(|note| &note.code_objects) {
             if let Some(&file) = loose.get(&(&capture.folder, name.clone())) {
                 capture.code_objects.insert(load.id, file.clone());
             }
-        }
-    }
-}
-
-/// A viewer folder has no prefix, so it goes to the nearest capture that traced its agent and dispatch.
-/// One that was renamed goes to the only capture, if there is only one.
-fn attach_viewer_folders(folders: BTreeMap<PathBuf, ViewerFolder>, discovery: &mut Discovery) {
-    let mut tracing = HashMap::<(u64, i64), Vec<usize>>::default();
-    for (index, capture) in discovery.captures.iter().enumerate() {
-        for key in capture.traces.iter().filter_map(|trace| trace.agent.zip(trace.dispatch_id)) {
-            tracing.entry(key).or_default().push(index);
-        }
-    }
-    for (path, folder) in folders {
-        let owner = match names::viewer_folder(&path.file_name().unwrap_or_default().to_string_lossy()) {
-            Some(key) => {
-                let candidates = tracing.get(&key).into_iter().flatten().copied();
-                candidates.max_by_key(|&index| discovery.captures[index].nearness(&path))
-            }
-            None => (discovery.captures.len() == 1).then_some(0),
-        };
-        match (owner, &folder.listing) {
-            (Some(index), _) => discovery.captures[index].viewer_folders.push(folder),
-            (None, Some(listing)) => {
-                let message = "was left out: no .att file of this dispatch is among the inputs";
-                discovery.problems.push(listing.problem(DiagnosticKind::NoTracedWaves, message));
-            }
-            (None, None) => discovery.passed_over += folder.sources.len() + usize::from(folder.snapshots.is_some()),
         }
     }
 }

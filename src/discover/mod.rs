@@ -3,14 +3,21 @@
 mod group;
 mod names;
 mod recognise;
+mod unpack;
+mod viewer_folders;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 pub use crate::import::InputFile;
 use crate::import::kernel_txt::KernelNote;
+use crate::import::records::Format;
+use crate::import::viewer;
 use crate::model::{CodeObjectId, Diagnostic};
+use unpack::Intake;
 
 #[derive(Debug, Default)]
 pub struct Discovery {
@@ -21,20 +28,29 @@ pub struct Discovery {
     pub problems: Vec<Diagnostic>,
     /// Files that are no input.
     pub passed_over: usize,
+    /// By location, the files that come from an archive that was cut.
+    cut_inputs: BTreeMap<PathBuf, Diagnostic>,
+    /// Holds what was unpacked, for as long as the files above are in use.
+    scratch: Option<tempfile::TempDir>,
 }
 
 /// The files that one profiled process wrote in one run.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Capture {
     pub folder: PathBuf,
     /// What the names of its files start with.
     pub prefix: String,
-    pub producer: Option<&'static str>,
     /// By dispatch, then by engine.
     pub traces: Vec<TraceFile>,
     pub code_objects: BTreeMap<CodeObjectId, InputFile>,
+    /// Another run used the same prefix or folder, so the code objects may be that one's.
+    pub shares_code_objects: bool,
     pub viewer_folders: Vec<ViewerFolder>,
+    /// Files of dispatches, counters, samples and GPUs, the best source first.
+    pub records: Vec<RecordFile>,
     pub kernel_note: Option<KernelNote>,
+    /// About files that are named as its own, and are something else.
+    pub problems: Vec<Diagnostic>,
 }
 
 impl Capture {
@@ -48,6 +64,20 @@ impl Capture {
     pub fn nearness(&self, path: &Path) -> usize {
         self.folder.components().zip(path.components()).take_while(|(ours, theirs)| ours == theirs).count()
     }
+
+    /// The tool that wrote its traces, judged by their names.
+    pub fn producer(&self) -> Option<&'static str> {
+        let agents =
+            self.traces.iter().map(|trace| trace.agent).chain(self.viewer_folders.iter().map(|folder| folder.agent));
+        agents.flatten().next().map(|_| "rocprofv3").or(self.kernel_note.as_ref().map(|_| "rocprofv2"))
+    }
+
+    /// All but its code objects.
+    pub fn files(&self) -> impl Iterator<Item = &InputFile> {
+        let viewer_files = self.viewer_folders.iter().flat_map(|folder| folder.files.values().chain(&folder.sheet));
+        let records = self.records.iter().map(|record| &record.file);
+        self.traces.iter().map(|trace| &trace.file).chain(records).chain(viewer_files)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,26 +88,52 @@ pub struct TraceFile {
     pub shader_engine: Option<i64>,
 }
 
-/// A `ui_output_*` folder: rocprofv3's own decoding of one dispatch.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug)]
+pub struct RecordFile {
+    pub file: InputFile,
+    pub format: Format,
+}
+
+/// The profiler's own decoding of one dispatch: a `ui_output_*` folder, the CSV of totals that goes with it, or both.
+#[derive(Clone, Debug, Default)]
 pub struct ViewerFolder {
-    pub listing: Option<InputFile>,
-    pub snapshots: Option<InputFile>,
-    /// Copies of source files, by name.
-    pub sources: BTreeMap<String, InputFile>,
+    pub path: PathBuf,
+    pub agent: Option<u64>,
+    pub dispatch_id: Option<i64>,
+    /// By name.
+    pub files: BTreeMap<String, InputFile>,
+    pub sheet: Option<InputFile>,
+}
+
+impl ViewerFolder {
+    pub fn code_json(&self) -> Option<&InputFile> {
+        self.files.get(recognise::CODE_JSON)
+    }
+
+    pub fn snapshots(&self) -> Option<&InputFile> {
+        self.files.get(recognise::SNAPSHOTS_JSON)
+    }
+
+    /// What `filenames.json` alone says, which is quick to read.
+    pub fn index(&self) -> viewer::Folder {
+        let index =
+            self.files.get_key_value(recognise::FILENAMES_JSON).map(|(name, file)| (name.clone(), file.clone()));
+        viewer::Folder::open(&index.into_iter().collect()).0
+    }
+
+    /// Each with its shader engine.
+    pub fn wave_files(&self) -> impl Iterator<Item = (i64, &InputFile)> {
+        self.files.iter().filter_map(|(name, file)| Some((viewer::wave_engine(name)?, file)))
+    }
 }
 
 pub fn discover(paths: &[PathBuf]) -> Discovery {
     let mut discovery = Discovery::default();
     let files = walk::files(paths, &mut discovery.problems);
-    let mut recognised = Vec::new();
-    for file in files {
-        match recognise::kind(&file) {
-            Ok(Some(kind)) => recognised.push((file, kind)),
-            Ok(None) => discovery.passed_over += 1,
-            Err(problem) => discovery.problems.push(problem),
-        }
-    }
-    group::into_captures(recognised, &mut discovery);
+    let mut intake = Intake::new(&mut discovery);
+    files.into_iter().for_each(|file| intake.add(file));
+    // A file can lie beside its own compressed copy.
+    let files = intake.recognised.into_iter().unique_by(|(file, _)| file.folder.join(file.name())).collect();
+    group::into_captures(files, &mut discovery);
     discovery
 }

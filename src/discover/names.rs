@@ -1,5 +1,6 @@
 //! The ids that rocprof puts in file names. A prefix can hold anything, so names are read from the right.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use crate::model::CodeObjectId;
@@ -48,10 +49,44 @@ pub fn code_object(name: &str) -> Option<(String, CodeObjectId)> {
 }
 
 /// The agent and dispatch of `ui_output_agent_<agent>_dispatch_<dispatch>`.
-pub fn viewer_folder(name: &str) -> Option<(u64, i64)> {
-    let (rest, dispatch_id) = number_after(name, "_dispatch_")?;
+pub fn viewer_folder(path: &Path) -> Option<(u64, i64)> {
+    let (rest, dispatch_id) = number_after(path.file_name()?.to_str()?, "_dispatch_")?;
     let (_, agent) = number_after(rest, "_agent_")?;
     Some((agent, dispatch_id))
+}
+
+/// `source_<n>_<name>`
+pub fn is_source_copy(name: &str) -> bool {
+    let number = name.strip_prefix("source_").and_then(|rest| rest.split_once('_'));
+    number.is_some_and(|(number, _)| number.parse::<u32>().is_ok())
+}
+
+/// The prefix of a file of records that has one of the usual names.
+pub fn records_prefix(name: &str) -> Option<String> {
+    const KINDS: &[&str] = &[
+        "results.json",
+        "results.db",
+        "agent_info.csv",
+        "kernel_trace.csv",
+        "counter_collection.csv",
+        "pc_sampling_host_trap.csv",
+        "pc_sampling_host_trap_trace.csv",
+        "pc_sampling_stochastic.csv",
+        "pc_sampling_stochastic_trace.csv",
+    ];
+    // rocprof-compute keeps the halves of one table in these.
+    if ["pmc_perf.csv", "timestamps.csv"].iter().any(|half| name.eq_ignore_ascii_case(half)) {
+        return Some(String::new());
+    }
+    let rest = KINDS.iter().find_map(|kind| without_suffix(name, kind))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_suffix('_') }.map(str::to_owned)
+}
+
+/// An agent handle is a node number plus an offset that each process draws at random. So handles that lie further
+/// apart than a machine has nodes come from different processes.
+pub fn same_process(a: Option<u64>, b: Option<u64>) -> bool {
+    const MOST_NODES: u64 = 128;
+    a.zip(b).map_or(a == b, |(a, b)| a.abs_diff(b) < MOST_NODES)
 }
 
 #[cfg(test)]

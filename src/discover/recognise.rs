@@ -1,12 +1,15 @@
 //! Tells what a file is. Content decides; a name supplies ids, and says what a damaged file was meant to be.
 
-use std::io::Read;
-
 use super::InputFile;
 use super::names::{self, TraceName};
-use crate::import::kernel_txt::{self, KernelNote};
-use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind};
+use crate::import::records::Format;
+use crate::import::{csv, kernel_txt, viewer};
+use crate::model::CodeObjectId;
 use crate::{code_object, trace};
+
+pub const CODE_JSON: &str = "code.json";
+pub const FILENAMES_JSON: &str = "filenames.json";
+pub const SNAPSHOTS_JSON: &str = "snapshots.json";
 
 #[derive(Debug)]
 pub enum Kind {
@@ -15,55 +18,53 @@ pub enum Kind {
     DumpedCode(String, CodeObjectId),
     LooseCode,
     /// With its prefix.
-    KernelNote(String, KernelNote),
-    Listing,
-    Snapshots,
-    SourceCopy,
+    KernelNote(String),
+    Records(Format),
+    /// Named as a file of records, with this prefix, but not one.
+    Impostor(String),
+    /// Part of a `ui_output_*` folder, under this name.
+    Viewer(String),
+    /// A listing with totals, as CSV.
+    Sheet,
 }
-
-/// rocprofv2 writes a line for each code object, and a process loads thousands at most.
-const LONGEST_KERNEL_NOTE: u64 = 16 << 20;
 
 /// `None` for a file that is no input.
-pub fn kind(file: &InputFile) -> Result<Option<Kind>, Diagnostic> {
+pub fn kind(file: &InputFile, head: &[u8]) -> Option<Kind> {
     let name = file.name();
-    if let Some(kind) = by_role(&name) {
-        return Ok(Some(kind));
-    }
-    if let Some(prefix) = names::without_suffix(&name, "_kernel.txt") {
-        let mut text = String::new();
-        file.text()?.take(LONGEST_KERNEL_NOTE).read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
-        if let Some(note) = kernel_txt::read(&text) {
-            return Ok(Some(Kind::KernelNote(prefix.to_owned(), note)));
-        }
-    }
-
-    let head = file.head()?;
-    let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+    let (text, ..) = encoding_rs::UTF_8.decode(head);
     let named_as = |suffixes: &[&str]| suffixes.iter().any(|suffix| names::without_suffix(&name, suffix).is_some());
-    if named_as(&[".att"]) || starts_like_trace(&head) {
-        Ok(Some(Kind::Trace(names::trace(&stem))))
-    } else if code_object::may_hold_code(&head) || named_as(&[".hsaco", ".co"]) {
-        Ok(Some(Kind::LooseCode))
-    } else if !file.named {
-        Ok(None)
-    } else if head.is_empty() {
-        Err(file.problem(DiagnosticKind::EmptyFile, "the file is empty"))
+    if let Some(name) = viewer_name(file, &text) {
+        Some(Kind::Viewer(name))
+    } else if let Some((prefix, id)) = names::code_object(&name) {
+        Some(Kind::DumpedCode(prefix, id))
+    } else if named_as(&[".att"]) || starts_like_trace(head) {
+        Some(Kind::Trace(names::trace(&file.stem())))
+    } else if code_object::may_hold_code(head) || named_as(&[".hsaco", ".co"]) {
+        Some(Kind::LooseCode)
+    } else if let Some(prefix) =
+        names::without_suffix(&name, "_kernel.txt").filter(|_| kernel_txt::read(&text).is_some())
+    {
+        Some(Kind::KernelNote(prefix.to_owned()))
     } else {
-        Err(file.problem(DiagnosticKind::ForeignFile, "not a thread trace, a code object or another file of rocprof's"))
+        match Format::recognise(head, &text) {
+            Some(Format::Csv(csv::Format::Derived)) => None,
+            Some(Format::Csv(csv::Format::Listing)) => Some(Kind::Sheet),
+            Some(format) => Some(Kind::Records(format)),
+            None if names::is_source_copy(&name) => Some(Kind::Viewer(name)),
+            None => names::records_prefix(&name).map(Kind::Impostor),
+        }
     }
 }
 
-/// Files whose name gives them their part in a capture.
-fn by_role(name: &str) -> Option<Kind> {
-    match name.to_ascii_lowercase().as_str() {
-        "code.json" => Some(Kind::Listing),
-        "snapshots.json" => Some(Kind::Snapshots),
-        name if name.strip_prefix("source_").is_some_and(|rest| rest.starts_with(char::is_numeric)) => {
-            Some(Kind::SourceCopy)
-        }
-        _ => names::code_object(name).map(|(prefix, id)| Kind::DumpedCode(prefix, id)),
-    }
+/// These files refer to each other by name, so the name gives each its part.
+fn viewer_name(file: &InputFile, text: &str) -> Option<String> {
+    let name = file.name().to_ascii_lowercase();
+    let belongs = match name.as_str() {
+        CODE_JSON => text.contains("\"code\"") || names::viewer_folder(&file.folder).is_some(),
+        SNAPSHOTS_JSON | FILENAMES_JSON => true,
+        name => viewer::is_measurement(name),
+    };
+    belongs.then_some(name)
 }
 
 /// Stricter than the decoder, which also takes headers that many other binary files begin with.

@@ -1,6 +1,7 @@
 //! Lists the files under the paths that the user named, each once, and never leaves those paths.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -42,11 +43,14 @@ fn add(path: &Path, named: bool, files: &mut BTreeMap<PathBuf, InputFile>, probl
     }
 }
 
-/// Leaves out git's store, the `._` twins that macOS adds to copies, and datasets kept among their inputs.
+/// Git's store, and the twins that macOS adds to copies.
+pub fn is_clutter(name: &OsStr) -> bool {
+    name == ".git" || name == "__MACOSX" || name.as_encoded_bytes().starts_with(b"._")
+}
+
 fn may_hold_inputs(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
     let is_dataset = || entry.file_type().is_dir() && entry.path().join("wavelake.json").is_file();
-    entry.depth() == 0 || !(name == ".git" || name.starts_with("._") || is_dataset())
+    entry.depth() == 0 || !(is_clutter(entry.file_name()) || is_dataset())
 }
 
 fn unreadable(path: &Path, cause: Option<&std::io::Error>) -> Diagnostic {

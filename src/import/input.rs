@@ -11,6 +11,9 @@ use memmap2::Mmap;
 
 use crate::model::{Diagnostic, DiagnosticKind};
 
+/// Enough to recognise any input, even with a title above its header.
+pub const HEAD_BYTES: usize = 16 << 10;
+
 #[derive(Clone, Debug)]
 pub struct InputFile {
     /// As the user would type it.
@@ -47,6 +50,10 @@ impl InputFile {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    pub fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     pub fn reader(&self) -> Result<impl Read + use<>, Diagnostic> {
         File::open(&self.location).map_err(|error| self.unreadable(error))
     }
@@ -57,10 +64,9 @@ impl InputFile {
         Ok(decoding.encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true).build(self.reader()?))
     }
 
-    /// The first bytes, which are enough to recognise it.
     pub fn head(&self) -> Result<Vec<u8>, Diagnostic> {
-        let mut head = Vec::with_capacity(64);
-        self.reader()?.take(64).read_to_end(&mut head).map_err(|error| self.unreadable(error))?;
+        let mut head = Vec::new();
+        self.reader()?.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(|error| self.unreadable(error))?;
         Ok(head)
     }
 
@@ -91,6 +97,8 @@ pub struct Contents(Mmap);
 impl Contents {
     /// Hands back pages that have been read, which would otherwise count as the process's memory.
     pub fn release(&self, range: Range<usize>) {
+        // Touching a page maps its neighbours too, so some that were handed back before have returned.
+        let range = range.start.saturating_sub(8 << 20)..range.end;
         #[cfg(unix)]
         if self.get(range.clone()).is_some() {
             // SAFETY: the pages of a shared, read-only map are read from the file again if they are touched.

@@ -1,6 +1,6 @@
 //! A disassembly with totals, which rocprof writes in several formats.
 
-use crate::model::{CodeObjectId, Cycles, Enumeration, Frame, StallReason, Vaddr};
+use crate::model::{CodeObjectId, Cycles, Enumeration, Frame, Pc, StallReason, Vaddr};
 
 /// An instruction, or the label of the function that starts at its address.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +36,17 @@ pub struct ListedSamples {
 }
 
 impl ListingRow {
+    pub fn ran(&self) -> bool {
+        self.totals.is_some_and(|totals| totals.hits > 0)
+            || self.samples.is_some_and(|samples| samples != ListedSamples::default())
+    }
+
+    pub fn pc(&self) -> Option<Pc> {
+        self.vaddr.map(|vaddr| {
+            if self.code_object_id == 0 { Pc::Loaded(vaddr) } else { Pc::InObject(self.code_object_id, vaddr) }
+        })
+    }
+
     pub fn label(&self) -> Option<&str> {
         self.text.strip_prefix(';').map(str::trim)
     }

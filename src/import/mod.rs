@@ -6,6 +6,7 @@ mod input;
 mod json;
 pub mod kernel_txt;
 pub mod listing;
+pub mod records;
 pub mod results_json;
 pub mod rocminfo;
 pub mod rocpd;
@@ -13,4 +14,4 @@ mod sdk;
 pub mod snapshots;
 pub mod viewer;
 
-pub use input::{Contents, InputFile};
+pub use input::{Contents, HEAD_BYTES, InputFile};

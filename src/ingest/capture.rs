@@ -1,70 +1,119 @@
 //! One capture, from its files to its commit.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use anyhow::{Result, ensure};
 use chrono::Utc;
+use itertools::Itertools;
 
-use super::code::{self, CodeBook};
+use super::code::{self, CodeBook, HitCode};
+use super::facts::Facts;
+use super::identity::{self, Identity};
+use super::kernels::Kernels;
 use super::report::health;
 use super::rows::write_table;
+use super::sample_totals::SampleTotals;
+use super::streams::{self, Stream};
 use super::traces::{self, Traced};
-use super::{CaptureReport, Findings, Job, Outcome, Progress, dispatches, identity};
+use super::untraced::UntracedTotals;
+use super::{CaptureReport, Findings, Job, Outcome, Progress, completeness, dispatches, listed, samples};
 use crate::dataset::{self, Admission, Attempt, Dataset, Submission};
-use crate::discover::{Capture, TraceFile};
-use crate::model::{Diagnostic, Enumeration};
-use crate::tables::{CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, Traces};
+use crate::discover::Capture;
+use crate::model::{Diagnostic, DiagnosticKind, Enumeration};
+use crate::tables::{self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, Traces};
 
 /// Stored timings equal those of this decoder. `docs/decoding.md` lists the exceptions.
 const TIMING_RULES: &str = "rocprof-trace-decoder 0.1.6";
 
 pub fn bytes(capture: &Capture) -> u64 {
-    capture.traces.iter().map(|trace| trace.file.size).sum()
+    capture.files().map(|file| file.size).sum()
 }
 
-pub fn ingest(capture: &Capture, job: &Job, dataset: &Dataset, progress: &dyn Progress) -> CaptureReport {
-    let mut diagnostics = Vec::new();
-    let outcome = admit_and_store(capture, job, dataset, progress, &mut diagnostics);
-    CaptureReport { name: capture.name(), outcome, diagnostics }
+/// Files that hold several processes give a capture for each. The first gets the traces.
+pub fn ingest(capture: &Capture, job: &Job, dataset: &Dataset, progress: &dyn Progress) -> Vec<CaptureReport> {
+    let progress = Tally { progress, bytes: AtomicU64::new(0) };
+    let mut problems = capture.problems.clone();
+    let processes = Facts::read(capture, &mut problems);
+    let untraced = Capture { folder: capture.folder.clone(), prefix: capture.prefix.clone(), ..Capture::default() };
+    let ingest_process = |(position, facts): (usize, &Facts)| {
+        let name = [capture.name()].into_iter().chain(facts.process().map(str::to_owned)).join(" ");
+        let process = Process { capture: if position == 0 { capture } else { &untraced }, name: &name, facts, job };
+        let mut diagnostics = problems.clone();
+        let outcome = process.admit_and_store(dataset, &progress, &mut diagnostics);
+        CaptureReport { name, outcome, diagnostics }
+    };
+    let reports = processes.iter().enumerate().map(ingest_process).collect();
+    // It can only say to stop, and there is nothing left to stop.
+    let _ = progress.advance(bytes(capture).saturating_sub(progress.bytes.load(Ordering::Relaxed)));
+    reports
 }
 
-fn admit_and_store(
-    capture: &Capture,
-    job: &Job,
-    dataset: &Dataset,
-    progress: &dyn Progress,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Outcome> {
-    progress.advance(0)?;
-    let code = code::assemble(capture, &job.candidates, diagnostics);
-    let (traces, measurements) = identity::measurements(capture, &code, diagnostics);
-    ensure!(!traces.is_empty(), "none of its traces can be read");
-    let submission = Submission {
-        name: capture.name(),
-        measurements,
-        supporting: identity::supporting(capture, &code),
-        options: job.options.fingerprint(),
-        labels: job.options.labels.clone(),
-        replace: job.options.replace,
-    };
+/// Only raw traces report as they go, so the rest of a capture is counted at its end.
+struct Tally<'a> {
+    progress: &'a dyn Progress,
+    bytes: AtomicU64,
+}
 
-    let attempt = match dataset.admit(submission)? {
-        Admission::Write(attempt) => attempt,
-        Admission::Known { capture_id, health, relabelled } => {
-            progress.advance(bytes(capture))?;
-            return Ok(Outcome { capture_id, health, stored: None, revised: relabelled });
-        }
-    };
-    let store = Store { capture, traces: &traces, code: &code, job, attempt: &attempt };
-    let (findings, health) = store.all_tables(progress, diagnostics)?;
-    let (capture_id, replaces) = (attempt.capture_id(), attempt.replaces());
-    let committed = attempt.commit(health)? == dataset::Outcome::Committed;
-    Ok(Outcome { capture_id, health, stored: committed.then_some(findings), revised: committed && replaces })
+impl Progress for Tally<'_> {
+    fn advance(&self, bytes: u64) -> Result<()> {
+        self.bytes.fetch_add(bytes, Ordering::Relaxed);
+        self.progress.advance(bytes)
+    }
+}
+
+struct Process<'a> {
+    capture: &'a Capture,
+    name: &'a str,
+    facts: &'a Facts,
+    job: &'a Job,
+}
+
+impl Process<'_> {
+    fn admit_and_store(
+        &self,
+        dataset: &Dataset,
+        progress: &dyn Progress,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Outcome> {
+        let Self { capture, name, facts, job } = *self;
+        progress.advance(0)?;
+        let code = code::assemble(capture, facts, &job.candidates, diagnostics);
+        let raw = identity::readable(capture, &code, diagnostics);
+        let Identity { measurements, supporting } = Identity::of(capture, &raw, facts, &code);
+        let is_blank = facts.measured.is_empty() && raw.is_empty() && capture.viewer_folders.is_empty();
+        let is_unreadable = measurements.is_empty() || (is_blank && health(diagnostics) != Health::Ok);
+        ensure!(!is_unreadable, "none of its measurements can be read");
+
+        let (options, labels, replace) = (job.options.fingerprint(), job.options.labels.clone(), job.options.replace);
+        let attempt = match dataset.admit(Submission {
+            name: name.to_owned(),
+            measurements,
+            supporting,
+            options,
+            labels,
+            replace,
+        })? {
+            Admission::Write(attempt) => attempt,
+            Admission::Known { capture_id, health, relabelled } => {
+                return Ok(Outcome { capture_id, health, stored: None, revised: relabelled });
+            }
+        };
+        let streams = streams::choose(capture, &raw, diagnostics);
+        let store = Store { capture, name, facts, streams: &streams, code: &code, job, attempt: &attempt };
+        let (findings, health) = store.all_tables(progress, diagnostics)?;
+        let (capture_id, replaces) = (attempt.capture_id(), attempt.replaces());
+        let committed = attempt.commit(health)? == dataset::Outcome::Committed;
+        Ok(Outcome { capture_id, health, stored: committed.then_some(findings), revised: committed && replaces })
+    }
 }
 
 /// What writing a capture's tables needs.
 pub struct Store<'a> {
     pub capture: &'a Capture,
-    /// Those that hold records. A trace's position here is its id.
-    pub traces: &'a [&'a TraceFile],
+    name: &'a str,
+    pub facts: &'a Facts,
+    /// A stream's position here is its `trace_id`.
+    pub streams: &'a [Stream<'a>],
     pub code: &'a CodeBook<'a>,
     pub job: &'a Job,
     pub attempt: &'a Attempt,
@@ -72,25 +121,56 @@ pub struct Store<'a> {
 
 impl Store<'_> {
     fn all_tables(&self, progress: &dyn Progress, diagnostics: &mut Vec<Diagnostic>) -> Result<(Findings, Health)> {
-        let mut traced = traces::store(self, progress)?;
-        diagnostics.extend(traced.iter_mut().flat_map(|trace| trace.diagnostics.drain(..)));
-        let kernels = code::store(self, &traced, diagnostics)?;
-        let dispatches = dispatches::rows(self.code, &traced);
+        diagnostics.extend(self.facts.sources.iter().flat_map(|source| source.run.diagnostics.clone()));
+        diagnostics.extend(completeness::missing_files(self.capture, self.facts));
+        let (mut hit, mut kernels) = (HitCode::new(self.code), Kernels::new(self.facts, self.code));
+        let (mut untraced, mut sampled) = (UntracedTotals::new(), SampleTotals::default());
+
+        let counters = samples::store_counters(self, diagnostics)?;
+        diagnostics.extend(samples::store_samples(self, &mut hit, &mut untraced, &mut sampled, progress)?);
+        let listed = listed::read(self, &mut hit, &mut untraced, &mut sampled, diagnostics);
+        let mut traced = traces::store(self, &kernels, untraced, progress)?;
+        for trace in &mut traced {
+            diagnostics.append(&mut trace.diagnostics);
+            trace.entries.keys().for_each(|&entry| kernels.enter(entry));
+            trace.functions.iter().for_each(|function| _ = hit.add(function));
+        }
+        hit.kernels().cloned().for_each(|function| kernels.add(function));
+
+        let dispatches = dispatches::rows(self, &traced, listed, &mut kernels);
+        let samples = sampled.samples();
+        sampled.store(self.attempt, &mut kernels)?;
+        code::store(self, &hit, &traced, &mut kernels, diagnostics)?;
+        let kernels = kernels.rows();
         let findings = Findings {
             gpu: self.gpu(&traced),
-            kernels,
+            kernels: kernels.len(),
             dispatches: dispatches.len(),
             traces: traced.len(),
             waves: traced.iter().map(|trace| trace.row.traced_waves).sum(),
             instructions: traced.iter().map(|trace| trace.row.instructions).sum(),
+            samples,
+            counters,
         };
-        let health = health(diagnostics);
+        let health = self.settle_diagnostics(&findings, diagnostics);
 
+        write_table::<tables::Kernels>(self.attempt, kernels)?;
+        write_table::<Agents>(self.attempt, self.facts.agents.rows())?;
         write_table::<Dispatches>(self.attempt, dispatches)?;
         write_table::<Traces>(self.attempt, traced.into_iter().map(|trace| trace.row))?;
         write_table::<Diagnostics>(self.attempt, diagnostics.iter().map(diagnostic_row))?;
         write_table::<Captures>(self.attempt, [self.capture_row(findings.gpu.clone(), health)])?;
         Ok((findings, health))
+    }
+
+    fn settle_diagnostics(&self, findings: &Findings, diagnostics: &mut Vec<Diagnostic>) -> Health {
+        // A file can be read for two purposes, and be found wanting both times.
+        *diagnostics = diagnostics.drain(..).unique().collect();
+        if findings.dispatches == 0 && findings.samples == 0 {
+            let blanks = diagnostics.iter_mut().filter(|diagnostic| diagnostic.kind == DiagnosticKind::NoRecords);
+            blanks.for_each(|blank| blank.kind = DiagnosticKind::EmptyProfile);
+        }
+        health(diagnostics)
     }
 
     fn gpu(&self, traced: &[Traced]) -> Option<String> {
@@ -100,18 +180,33 @@ impl Store<'_> {
     }
 
     fn capture_row(&self, gpu: Option<String>, health: Health) -> CaptureRow {
-        let recorded = self.traces.iter().filter_map(|trace| trace.file.modified).max();
+        let measured = self.facts.measured.iter().map(|&position| &self.facts.sources[position]);
+        let traces = self.capture.traces.iter().map(|trace| &trace.file);
+        let listings =
+            self.capture.viewer_folders.iter().flat_map(|folder| folder.code_json().or(folder.sheet.as_ref()));
+        let files = measured.clone().map(|source| &source.record.file).chain(traces).chain(listings);
         CaptureRow {
-            name: self.capture.name(),
+            name: self.name.to_owned(),
             gpu,
             ingested_at: Utc::now(),
-            recorded_at: recorded.map(Into::into),
+            recorded_at: files.filter_map(|file| file.modified).max().map(Into::into),
             input_digest: self.attempt.input_digest(),
-            producer: self.capture.producer.map(str::to_owned),
+            producer: measured
+                .filter_map(|source| source.run.producer)
+                .next()
+                .or(self.capture.producer())
+                .map(str::to_owned),
             wavelake_version: env!("CARGO_PKG_VERSION").to_owned(),
-            timing_rules: TIMING_RULES.to_owned(),
+            timing_rules: self.timing_rules(),
             health,
         }
+    }
+
+    /// Viewer folders were timed by whichever decoder wrote them.
+    fn timing_rules(&self) -> Option<String> {
+        let as_decoded = "as the profiler decoded them";
+        let rules = self.streams.iter().map(|stream| if stream.is_raw() { TIMING_RULES } else { as_decoded });
+        Some(rules.unique().sorted().join(", or ")).filter(|rules| !rules.is_empty())
     }
 }
 

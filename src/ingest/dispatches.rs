@@ -1,45 +1,97 @@
-//! What the traces say of their dispatches.
+//! A capture's launches, from the profiler's records, its traces and its listings.
 
 use std::collections::BTreeMap;
 
-use super::CodeBook;
+use itertools::Itertools;
+
+use super::capture::Store;
+use super::facts::completed;
+use super::kernels::Kernels;
 use super::traces::Traced;
-use crate::model::{Generation, Launch, Pc};
+use crate::model::{AgentRef, Dispatch, Extent, Generation, Launch, Pc};
 use crate::tables::DispatchRow;
 
-/// `traced` is in the order of the dispatches.
-pub fn rows(code: &CodeBook, traced: &[Traced]) -> Vec<DispatchRow> {
-    traced.chunk_by(|a, b| a.row.dispatch_id == b.row.dispatch_id).map(|traces| row(code, traces)).collect()
+/// A launch that was traced. Its `kernel` is in `kernel_id`.
+pub struct TracedLaunch {
+    pub dispatch: Dispatch,
+    pub kernel_id: Option<i64>,
 }
 
-fn row(code: &CodeBook, traces: &[Traced]) -> DispatchRow {
+/// `traced` is in the order of the dispatches. `listed` has the launches that come with a listing's totals.
+pub fn rows(store: &Store, traced: &[Traced], listed: Vec<TracedLaunch>, kernels: &mut Kernels) -> Vec<DispatchRow> {
+    let mut launches: BTreeMap<_, _> = listed.into_iter().map(|launch| (launch.dispatch.id, launch)).collect();
+    for traces in traced.chunk_by(|a, b| a.row.dispatch_id == b.row.dispatch_id) {
+        let mut launch = traced_launch(store, traces, kernels);
+        launch.kernel_id = launch.kernel_id.or_else(|| launches.get(&launch.dispatch.id)?.kernel_id);
+        launches.insert(launch.dispatch.id, launch);
+    }
+
+    let counted = store.facts.sources.iter().any(|source| source.run.has_counters);
+    let mut merged = Vec::with_capacity(store.facts.dispatches.len());
+    for &recorded in &store.facts.dispatches {
+        let named = recorded.kernel.map(Kernels::named);
+        let launch = recorded.id.and_then(|id| launches.remove(&Some(id)));
+        let coded = launch.as_ref().and_then(|launch| launch.kernel_id);
+        if let Some((named, coded)) = named.zip(coded) {
+            kernels.link(named, coded);
+        }
+        let dispatch = launch.as_ref().map_or(recorded, |launch| completed(recorded, launch.dispatch));
+        merged.push((dispatch, named.or(coded), counted || launch.is_some()));
+    }
+    merged.extend(launches.into_values().map(|launch| (launch.dispatch, launch.kernel_id, true)));
+
+    // Settling can mean a search for code, so it is done once for each kernel.
+    let settled: BTreeMap<_, _> =
+        merged.iter().filter_map(|&(_, id, _)| id).unique().map(|id| (id, kernels.settle(id))).collect();
+    merged.sort_by_key(|(dispatch, ..)| dispatch.id);
+    let row = |(dispatch, id, serialized): (_, Option<i64>, _)| {
+        row(store, &dispatch, id.and_then(|id| settled.get(&id).copied()), serialized)
+    };
+    merged.into_iter().map(row).collect()
+}
+
+fn row(store: &Store, dispatch: &Dispatch, kernel_id: Option<i64>, serialized: bool) -> DispatchRow {
+    let axes = |extent: Extent| extent.axes.map_or([None; 3], |axes| axes.map(Some));
+    let ([grid_x, grid_y, grid_z], [workgroup_x, workgroup_y, workgroup_z]) =
+        (axes(dispatch.grid), axes(dispatch.workgroup));
+    DispatchRow {
+        dispatch_id: dispatch.id,
+        kernel_id,
+        agent_id: store.facts.agents.id(dispatch.agent),
+        queue_id: dispatch.queue_id,
+        correlation_id: dispatch.correlation_id,
+        grid_size: dispatch.grid.total,
+        workgroup_size: dispatch.workgroup.total,
+        grid_x,
+        grid_y,
+        grid_z,
+        workgroup_x,
+        workgroup_y,
+        workgroup_z,
+        start_ns: dispatch.start_ns,
+        end_ns: dispatch.end_ns,
+        lds_bytes: dispatch.lds_bytes,
+        serialized,
+    }
+}
+
+fn traced_launch(store: &Store, traces: &[Traced], kernels: &Kernels) -> TracedLaunch {
     let entry = main_entry(traces);
     let launch = traces.iter().find_map(|trace| {
         let launch = trace.launches.iter().rfind(|launch| Some(launch.entry) == entry)?;
         Some((launch, trace.row.generation))
     });
-    let workgroup =
-        |axis: usize| launch.map(|(launch, _)| i64::from(launch.workgroup_size[axis])).filter(|&size| size > 0);
-    DispatchRow {
-        dispatch_id: traces.first().and_then(|trace| trace.row.dispatch_id),
-        kernel_id: entry.and_then(|entry| code.kernel_id(entry)),
-        agent_id: None,
-        queue_id: None,
-        correlation_id: None,
-        grid_size: None,
-        workgroup_size: None,
-        serialized: true,
-        grid_x: None,
-        grid_y: None,
-        grid_z: None,
-        workgroup_x: workgroup(0),
-        workgroup_y: workgroup(1),
-        workgroup_z: workgroup(2),
-        start_ns: None,
-        end_ns: None,
-        lds_bytes: launch
-            .and_then(|(launch, generation)| lds_bytes(launch, generation, code.chip_at(launch.entry).or(code.chip()))),
-    }
+    let workgroup = launch.map(|(launch, _)| launch.workgroup_size.map(i64::from)).filter(|axes| !axes.contains(&0));
+    let dispatch = Dispatch {
+        id: traces.first().and_then(|trace| trace.row.dispatch_id),
+        agent: traces.first().and_then(|trace| trace.agent).map(AgentRef::Handle),
+        workgroup: workgroup.map(Extent::from_axes).unwrap_or_default(),
+        lds_bytes: launch.and_then(|(launch, generation)| {
+            lds_bytes(launch, generation, store.code.chip_at(launch.entry).or(store.code.chip()))
+        }),
+        ..Dispatch::default()
+    };
+    TracedLaunch { dispatch, kernel_id: entry.and_then(|entry| kernels.at_entry(entry)) }
 }
 
 /// A trace can catch waves of neighbouring dispatches too. The one that it is named for ran most.

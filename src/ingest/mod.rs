@@ -1,12 +1,21 @@
 //! Runs discovery, decoding, analysis and writing, in parallel and in bounded memory.
 
+mod agents;
 mod capture;
 mod code;
+mod completeness;
 mod dispatch_totals;
 mod dispatches;
+mod facts;
 mod identity;
+mod kernels;
+mod listed;
 mod report;
 mod rows;
+mod sample_rows;
+mod sample_totals;
+mod samples;
+mod streams;
 mod trace_rows;
 mod traces;
 mod untraced;
@@ -79,14 +88,14 @@ impl Job {
         &self.discovery.captures
     }
 
-    /// The size of the measurement files.
+    /// The size of the captures' files.
     pub fn bytes(&self) -> u64 {
         self.captures().iter().map(capture::bytes).sum()
     }
 
     /// The code that ingesting would use for one of [`Self::captures`].
     pub fn code_book<'a>(&self, capture: &'a Capture) -> CodeBook<'a> {
-        code::assemble(capture, &self.candidates, &mut Vec::new())
+        code::assemble(capture, &facts::Facts::default(), &self.candidates, &mut Vec::new())
     }
 
     /// A capture that fails does not stop the others.
@@ -94,7 +103,7 @@ impl Job {
         let threads = self.options.threads.map_or(0, NonZeroUsize::get);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let ingest = |capture| capture::ingest(capture, &self, dataset, progress);
-        let captures = pool.install(|| self.captures().par_iter().map(ingest).collect());
+        let captures = pool.install(|| self.captures().par_iter().flat_map_iter(ingest).collect());
         Ok(Report { captures, ..self.into_report() })
     }
 
@@ -106,10 +115,10 @@ impl Job {
 
 fn explain_no_captures(paths: &[PathBuf], discovery: &Discovery) -> Option<Diagnostic> {
     let message = if !discovery.loose_code.is_empty() {
-        "holds code objects but no thread trace (.att). rocprofv3 writes one only if a kernel that passed its filters \
+        "holds code objects but no measurements. rocprofv3 writes a thread trace (.att) only if a kernel that passed its filters \
          ran under --att"
     } else if discovery.problems.iter().all(|problem| problem.kind.severity() != Severity::Error) {
-        "holds no thread trace (.att). Record one with: rocprofv3 --att -d DIR -- PROGRAM"
+        "holds nothing that rocprof measured. Record a trace with: rocprofv3 --att -d DIR -- PROGRAM"
     } else {
         return None;
     };

@@ -51,6 +51,8 @@ pub struct Findings {
     pub traces: usize,
     pub waves: i64,
     pub instructions: i64,
+    pub samples: i64,
+    pub counters: i64,
 }
 
 pub(super) fn health(diagnostics: &[Diagnostic]) -> Health {

@@ -1,5 +1,6 @@
 //! Turns a trace's batches into rows.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::iter::repeat_n;
 use std::sync::Arc;
@@ -7,14 +8,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::CodeBook;
+use super::kernels::Kernels;
 use super::rows::Rows;
+use super::streams::Stream;
 use super::traces::{EntryUse, Traced};
 use crate::analysis::{BatchFindings, Costs, Residency};
 use crate::dataset::Attempt;
-use crate::discover::TraceFile;
 use crate::model::{
-    Cycles, Executed, Function, Pc, Program, StateSpan, Stay, TraceBatch, TraceSummary, Wave, WaveEnd, WaveOrdinal,
+    Cycles, Diagnostic, Executed, Function, Pc, Program, StateSpan, Stay, TraceBatch, TraceSummary, Wave, WaveEnd,
+    WaveOrdinal,
 };
 use crate::tables::{
     ClockRow, Clocks, Instructions, MarkerRow, Markers, Occupancy, OccupancyRow, OccupancySliceRow, OccupancySlices,
@@ -61,8 +63,8 @@ impl PartTables {
 
 pub struct TraceRows<'a> {
     trace_id: i64,
-    trace: &'a TraceFile,
-    code: &'a CodeBook<'a>,
+    trace: &'a Stream<'a>,
+    kernels: &'a Kernels<'a>,
     tables: &'a mut PartTables,
     /// For each open wave, when its next state begins.
     state_times: HashMap<WaveOrdinal, Cycles>,
@@ -70,6 +72,7 @@ pub struct TraceRows<'a> {
     /// By kernel.
     residency: BTreeMap<Option<i64>, Residency>,
     tally: Tally,
+    counter_names: OnceCell<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -83,11 +86,12 @@ struct Tally {
 }
 
 impl<'a> TraceRows<'a> {
-    pub fn new(trace_id: i64, trace: &'a TraceFile, code: &'a CodeBook, tables: &'a mut PartTables) -> Self {
+    pub fn new(trace_id: i64, trace: &'a Stream<'a>, kernels: &'a Kernels, tables: &'a mut PartTables) -> Self {
         Self {
             trace_id,
             trace,
-            code,
+            kernels,
+            counter_names: OnceCell::new(),
             tables,
             state_times: HashMap::default(),
             entries: BTreeMap::new(),
@@ -137,13 +141,15 @@ impl<'a> TraceRows<'a> {
     }
 
     pub fn finish(self, summary: TraceSummary, functions: Vec<Arc<Function>>, unplaced_instructions: i64) -> Traced {
+        let file = self.trace.path().to_string_lossy();
+        let blame = |problem: Diagnostic| if problem.file.is_some() { problem } else { problem.in_file(file.as_ref()) };
         let Tally { begin_time, end_time, launched_waves, traced_waves, complete_waves, instructions } = self.tally;
         Traced {
             row: TraceRow {
                 trace_id: self.trace_id,
                 dispatch_id: self.trace.dispatch_id,
                 shader_engine: self.trace.shader_engine,
-                file: self.trace.file.path.to_string_lossy().into_owned(),
+                file: file.to_string(),
                 generation: summary.generation,
                 traced_cu: summary.traced_cu.map(i64::from),
                 begin_time,
@@ -156,10 +162,11 @@ impl<'a> TraceRows<'a> {
                 realtime_hz: summary.realtime_hz,
                 counter_interval: summary.counter_interval,
             },
+            agent: self.trace.agent,
             entries: self.entries,
             launches: summary.launches,
             functions,
-            diagnostics: summary.diagnostics.into_iter().map(|diagnostic| self.trace.file.blame(diagnostic)).collect(),
+            diagnostics: summary.diagnostics.into_iter().map(blame).collect(),
         }
     }
 
@@ -170,7 +177,7 @@ impl<'a> TraceRows<'a> {
     /// Counts a use of an entry point, and gives its kernel.
     fn enter(&mut self, entry: Option<Pc>, count: impl FnOnce(&mut EntryUse)) -> Option<i64> {
         let entry = entry?;
-        let unused = || EntryUse { kernel_id: self.code.kernel_id(entry), ..EntryUse::default() };
+        let unused = || EntryUse { kernel_id: self.kernels.at_entry(entry), ..EntryUse::default() };
         let used = self.entries.entry(entry).or_insert_with(unused);
         count(used);
         used.kernel_id
@@ -229,12 +236,16 @@ impl<'a> TraceRows<'a> {
     fn add_side_records(&mut self, batch: &TraceBatch) -> Result<()> {
         let trace_id = self.trace_id;
         for sample in &batch.counter_samples {
+            let listed_names =
+                || self.trace.folder.map(|folder| folder.index().counter_names().to_vec()).unwrap_or_default();
+            let names = self.counter_names.get_or_init(listed_names);
             let counters = (i64::from(sample.bank) * sample.values.len() as i64..).zip(sample.values);
             self.tables.counters.extend(counters.map(|(counter, value)| TraceCounterRow {
                 trace_id,
                 time: sample.time,
                 cu: sample.cu.into(),
                 counter,
+                name: names.get(counter as usize).cloned(),
                 value: value.into(),
             }))?;
         }

@@ -9,12 +9,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Progress;
 use super::capture::Store;
 use super::dispatch_totals::DispatchTotals;
+use super::kernels::Kernels;
+use super::streams::{Origin, Stream};
 use super::trace_rows::{PartTables, TraceRows};
+use super::untraced::UntracedTotals;
+use super::{CodeBook, Progress};
 use crate::analysis::{BatchFindings, Rollup, TraceTotals};
-use crate::discover::TraceFile;
+use crate::import::viewer;
 use crate::model::{CodeId, Diagnostic, Function, Launch, Pc, Program, TraceBatch, TraceReader};
 use crate::tables::TraceRow;
 use crate::trace::Decoder;
@@ -26,6 +29,7 @@ const MOST_PARTS: u64 = 64;
 /// What is left of a trace once its rows are written.
 pub struct Traced {
     pub row: TraceRow,
+    pub agent: Option<u64>,
     pub entries: BTreeMap<Pc, EntryUse>,
     pub launches: Vec<Launch>,
     /// Those that were hit.
@@ -42,17 +46,21 @@ pub struct EntryUse {
 }
 
 /// The results are in the order of the traces.
-pub fn store(store: &Store, progress: &dyn Progress) -> Result<Vec<Traced>> {
-    let totals = Mutex::new(DispatchTotals::new(
-        store.attempt,
-        store.traces.iter().map(|trace| trace.dispatch_id),
-        Default::default(),
-    ));
+pub fn store(
+    store: &Store,
+    kernels: &Kernels,
+    untraced: UntracedTotals,
+    progress: &dyn Progress,
+) -> Result<Vec<Traced>> {
+    let dispatch_ids = store.streams.iter().map(|stream| stream.dispatch_id);
+    let totals = Mutex::new(DispatchTotals::new(store.attempt, dispatch_ids, untraced));
     let store_part = |(part, trace_ids): (u32, Vec<usize>)| {
         let mut tables = PartTables::new(store.attempt, part, !store.job.options.rollups_only);
         let mut traced = Vec::new();
         for trace_id in trace_ids {
-            let (trace, trace_totals) = decode(store, trace_id, &mut tables, progress)?;
+            let stream = &store.streams[trace_id];
+            let rows = TraceRows::new(trace_id as i64, stream, kernels, &mut tables);
+            let (trace, trace_totals) = Pass { rows, progress }.over(stream, store.code)?;
             totals.lock().unwrap_or_else(PoisonError::into_inner).add(trace.row.dispatch_id, trace_totals)?;
             traced.push(trace);
         }
@@ -60,7 +68,7 @@ pub fn store(store: &Store, progress: &dyn Progress) -> Result<Vec<Traced>> {
         Ok(traced)
     };
     // Taking the parts in order keeps few dispatches unfinished.
-    let parts: Vec<_> = (0..).zip(parts(store.traces)).par_bridge().map(store_part).collect::<Result<_>>()?;
+    let parts: Vec<_> = (0..).zip(parts(store.streams)).par_bridge().map(store_part).collect::<Result<_>>()?;
     totals.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
 
     let mut traced: Vec<_> = parts.into_iter().flatten().collect();
@@ -68,52 +76,68 @@ pub fn store(store: &Store, progress: &dyn Progress) -> Result<Vec<Traced>> {
     Ok(traced)
 }
 
-fn parts(traces: &[&TraceFile]) -> Vec<Vec<usize>> {
-    let total: u64 = traces.iter().map(|trace| trace.file.size).sum();
+fn parts(traces: &[Stream]) -> Vec<Vec<usize>> {
+    let total: u64 = traces.iter().map(|trace| trace.bytes).sum();
     let part_bytes = (total / MOST_PARTS).max(SMALLEST_PART_BYTES);
     let mut parts = Vec::<Vec<usize>>::new();
     let mut filled = 0;
     for (trace_id, trace) in traces.iter().enumerate() {
-        filled += trace.file.size;
+        filled += trace.bytes;
         match parts.last_mut() {
             Some(part) if filled <= part_bytes => part.push(trace_id),
             _ => {
                 parts.push(vec![trace_id]);
-                filled = trace.file.size;
+                filled = trace.bytes;
             }
         }
     }
     parts
 }
 
-fn decode(
-    store: &Store,
-    trace_id: usize,
-    tables: &mut PartTables,
-    progress: &dyn Progress,
-) -> Result<(Traced, TraceTotals)> {
-    let trace = store.traces[trace_id];
-    let contents = trace.file.contents()?;
-    let mut decoder = Decoder::new(&contents, store.code).map_err(|error| trace.file.blame(error))?;
-    let mut rows = TraceRows::new(trace_id as i64, trace, store.code, tables);
-    let (mut rollup, mut batch, mut findings) = (Rollup::default(), TraceBatch::default(), BatchFindings::default());
+/// Reads one stream into the tables of its part.
+struct Pass<'a> {
+    rows: TraceRows<'a>,
+    progress: &'a dyn Progress,
+}
 
-    let mut done = 0;
-    while decoder.read(&mut batch) {
-        rollup.add(decoder.program(), &batch, &mut findings);
-        rows.add(decoder.program(), &batch, &findings)?;
-        let position = decoder.position();
-        contents.release(done..position);
-        progress.advance((position - done) as u64)?;
-        done = position;
+impl Pass<'_> {
+    fn over(self, stream: &Stream, code: &CodeBook) -> Result<(Traced, TraceTotals)> {
+        match stream.origin {
+            Origin::Raw(file) => {
+                let contents = file.contents()?;
+                let mut done = 0;
+                self.read(Decoder::new(&contents, code).map_err(|error| file.blame(error))?, |decoder| {
+                    let newly_done = std::mem::replace(&mut done, decoder.position())..done;
+                    contents.release(newly_done.clone());
+                    newly_done.len() as u64
+                })
+            }
+            // What is wrong with the folder was noted when its engines were counted.
+            Origin::Viewer(folder, engine) => {
+                self.read(viewer::Folder::open(&folder.files).0.reader(engine, code), |_| 0)
+            }
+        }
     }
-    progress.advance((contents.len() - done) as u64)?;
-    rows.add_occupancy_slices()?;
 
-    let totals = rollup.finish(decoder.program());
-    let functions = functions_hit(decoder.program(), &totals);
-    let unplaced = totals.iter().find(|(code_id, _)| code_id.is_none()).map_or(0, |(_, totals)| totals.costs.hits);
-    Ok((rows.finish(decoder.finish(), functions, unplaced), totals))
+    /// `bytes_done` is called after each batch, and says how far that came.
+    fn read<R: TraceReader>(
+        mut self,
+        mut reader: R,
+        mut bytes_done: impl FnMut(&R) -> u64,
+    ) -> Result<(Traced, TraceTotals)> {
+        let (mut rollup, mut batch, mut findings) =
+            (Rollup::default(), TraceBatch::default(), BatchFindings::default());
+        while reader.read(&mut batch) {
+            rollup.add(reader.program(), &batch, &mut findings);
+            self.rows.add(reader.program(), &batch, &findings)?;
+            self.progress.advance(bytes_done(&reader))?;
+        }
+        self.rows.add_occupancy_slices()?;
+        let totals = rollup.finish(reader.program());
+        let functions = functions_hit(reader.program(), &totals);
+        let unplaced = totals.iter().find(|(code_id, _)| code_id.is_none()).map_or(0, |(_, totals)| totals.costs.hits);
+        Ok((self.rows.finish(reader.finish(), functions, unplaced), totals))
+    }
 }
 
 fn functions_hit(program: &Program, totals: &TraceTotals) -> Vec<Arc<Function>> {

@@ -47,6 +47,10 @@ pub struct Function {
 }
 
 impl Function {
+    pub fn start(&self) -> Vaddr {
+        self.instructions.first().map_or(0, |first| first.vaddr)
+    }
+
     pub fn position(&self, vaddr: Vaddr) -> Option<usize> {
         self.instructions.binary_search_by_key(&vaddr, |instruction| instruction.vaddr).ok()
     }

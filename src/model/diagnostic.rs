@@ -2,7 +2,7 @@
 
 use super::enumeration;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub kind: DiagnosticKind,
     /// The cause and what the user can do, without the file's name.
@@ -71,6 +71,7 @@ enumeration! {
         Repaired = "repaired",
         NoDebugInfo = "no_debug_info",
         NoRecords = "no_records",
+        EmptyProfile = "empty_profile",
         StrayRows = "stray_rows",
         RoundedNumbers = "rounded_numbers",
         MissingFile = "missing_file",
@@ -85,9 +86,8 @@ impl DiagnosticKind {
         match self {
             EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile | NoMeasurements => Severity::Error,
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
-            | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | RoundedNumbers | StrayRows => {
-                Severity::Warning
-            }
+            | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | RoundedNumbers | StrayRows
+            | EmptyProfile => Severity::Warning,
             NoRecords | MatchedCodeObject | UnusedCodeObject | NoTracedWaves | NoInstructions | TracingStalled
             | Repaired | NoDebugInfo => Severity::Note,
         }

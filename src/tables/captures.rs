@@ -28,8 +28,8 @@ tables! {
         producer: Option<String>,
         /// The version that ingested it.
         wavelake_version: String,
-        /// The rules that its timings follow.
-        timing_rules: String,
+        /// The rules that the timings of its traces follow. Null if it has none.
+        timing_rules: Option<String>,
         /// `partial` if `diagnostics` has a warning or an error for it.
         health: Health,
     }
@@ -126,7 +126,7 @@ tables! {
         dispatch_id: Option<i64>,
         /// The engine, from the file's name.
         shader_engine: Option<i64>,
-        /// The input file.
+        /// The input file, or the viewer folder.
         file: String,
         /// The format of the stream.
         generation: Generation,

@@ -4,7 +4,7 @@ use super::declare::tables;
 use crate::model::{Class, Unit};
 
 tables! {
-    /// A code object whose code ran.
+    /// A code object whose code ran, or that the profiler saw loaded.
     code_objects: CodeObjects of CodeObjectRow {
         /// The number under which the process loaded it.
         code_object_id: i64,
@@ -65,10 +65,10 @@ tables! {
         function_hash: Option<i64>,
         /// Its distance from the start of the function.
         function_offset: Option<i64> [Bytes],
-        /// The disassembly, as LLVM prints it.
-        text: String,
+        /// The disassembly, as LLVM prints it. Null for a sampled address whose code is not at hand.
+        text: Option<String>,
         /// The first word of `text`.
-        opcode: String,
+        opcode: Option<String>,
         /// The kind of work.
         class: Class,
         /// The part of the chip that takes it.

@@ -69,6 +69,11 @@ impl<T> Default for Numbers<T> {
 }
 
 impl<T: Default> Numbers<T> {
+    pub fn push_nulls(&mut self, count: usize) {
+        self.validity.append_n_nulls(count);
+        self.values.resize_with(self.values.len() + count, T::default);
+    }
+
     #[inline]
     pub fn push(&mut self, value: Option<T>) {
         self.validity.append(value.is_some());

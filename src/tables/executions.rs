@@ -117,6 +117,8 @@ tables! {
         cu: i64,
         /// The counter's position, from 0, among those that were asked for.
         counter: i64,
+        /// Its name, if the capture has a viewer folder.
+        name: Option<String>,
         /// Events since the previous sample.
         value: i64 [Count],
     }

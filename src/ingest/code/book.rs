@@ -4,21 +4,25 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::listings::Listings;
 use super::object_file::ObjectFile;
 use crate::dataset::FileDigest;
 use crate::discover::Capture;
-use crate::model::{CodeId, CodeObjectId, CodeSource, Diagnostic, Frame, Function, LoadAddress, Pc, Vaddr};
+use crate::model::{
+    Class, CodeId, CodeObjectId, CodeSource, Diagnostic, Frame, Function, Generation, Instruction, KernelResources,
+    LoadAddress, Pc, Vaddr,
+};
+use crate::{isa, trace};
 
 /// A code id is a shelf's number above these bits, and a position below. Shelf 0 is the listings.
 const POSITION_BITS: u32 = 32;
 
-/// The id of a kernel that is known only by the name in rocprofv2's note. It is above every code id.
-pub(super) const NOTED_KERNEL_ID: i64 = 1 << 52;
-
 pub struct CodeBook<'a> {
     pub(super) capture: &'a Capture,
+    generation: Generation,
+    recorded_chip: Option<String>,
     shelves: BTreeMap<CodeObjectId, Shelf>,
     /// Why a code object that was among the inputs cannot be used.
     pub(super) unusable: BTreeMap<CodeObjectId, Diagnostic>,
@@ -35,19 +39,31 @@ struct Shelf {
 }
 
 impl<'a> CodeBook<'a> {
-    pub(super) fn new(capture: &'a Capture) -> Self {
-        Self { capture, shelves: BTreeMap::new(), unusable: BTreeMap::new(), listings: OnceLock::new() }
+    /// `chip` is the one that the capture's records name.
+    pub(super) fn new(capture: &'a Capture, chip: Option<&str>) -> Self {
+        let traced = || capture.traces.iter().find_map(|trace| trace::identify(&trace.file.head().ok()?));
+        let decoded = || capture.viewer_folders.iter().find_map(|folder| folder.index().generation());
+        let of_chip = || Some(isa::Target::from_name(chip?)?.generation());
+        Self {
+            capture,
+            generation: traced().or_else(of_chip).or_else(decoded).unwrap_or(Generation::Gfx9),
+            recorded_chip: chip.map(str::to_owned),
+            shelves: BTreeMap::new(),
+            unusable: BTreeMap::new(),
+            listings: OnceLock::new(),
+        }
+    }
+
+    /// With no code and no listings, for a trial.
+    pub(super) fn blank(&self) -> Self {
+        let (shelves, unusable, listings) = (BTreeMap::new(), BTreeMap::new(), Listings::default().into());
+        Self { capture: self.capture, generation: self.generation, recorded_chip: None, shelves, unusable, listings }
     }
 
     /// Adds a code object, in place of any other with that id.
     pub(super) fn shelve(&mut self, id: CodeObjectId, file: Arc<ObjectFile>, address: Option<LoadAddress>) {
         let number = self.shelves.get(&id).map_or(self.shelves.len() as i64 + 1, |shelf| shelf.number);
         self.shelves.insert(id, Shelf { number, file, address, functions: Mutex::default() });
-    }
-
-    /// Without the listings, so that a trial shows what the code objects alone can do.
-    pub(super) fn without_listings(self) -> Self {
-        Self { listings: OnceLock::from(Listings::default()), ..self }
     }
 
     pub(super) fn object(&self, id: CodeObjectId) -> Option<&ObjectFile> {
@@ -69,20 +85,46 @@ impl<'a> CodeBook<'a> {
         }
     }
 
-    /// A kernel's id is the code id of its first instruction.
-    pub fn kernel_id(&self, entry: Pc) -> Option<i64> {
-        let located = self.locate(entry).map(|(function, _)| function.first_code_id);
-        located.or(self.capture.kernel_note.as_ref().map(|_| NOTED_KERNEL_ID))
+    /// Where nothing names it, gfx9 is assumed. It then decides only which counters a listed instruction uses.
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// In a listing, a kernel is a function that can end a wave.
+    pub fn is_kernel(&self, function: &Function) -> bool {
+        match self.object(function.code_object_id) {
+            Some(file) => file.object.function_at(function.start()).is_some_and(|span| span.is_kernel),
+            None => function.instructions.iter().any(|instruction| instruction.operation.class == Class::End),
+        }
+    }
+
+    pub fn resources(&self, function: &Function) -> Option<KernelResources> {
+        let object = &self.object(function.code_object_id)?.object;
+        object.resources(object.function_at(function.start())?)
+    }
+
+    /// `None` if a listing has only the instructions that ran.
+    pub fn function_hash(&self, function: &Function) -> Option<i64> {
+        if self.object(function.code_object_id).is_none() && !self.listings().is_whole(function) {
+            return None;
+        }
+        // rocprofv3 lists a word of the padding that follows a function.
+        let is_padding = |instruction: &&Instruction| matches!(instruction.text.as_str(), "s_nop 0" | "s_code_end");
+        let length = function.instructions.len() - function.instructions.iter().rev().take_while(is_padding).count();
+        let texts = function.instructions[..length].iter().map(|instruction| instruction.text.as_str());
+        let digest = blake3::hash(function.symbol.as_deref().into_iter().chain(texts).join("\n").as_bytes());
+        // Like an id, it has to survive a trip through a double.
+        Some((u64::from_le_bytes(*digest.as_bytes().first_chunk()?) >> (u64::BITS - f64::MANTISSA_DIGITS)) as i64)
     }
 
     pub fn chip_at(&self, pc: Pc) -> Option<&str> {
         Some(self.object(self.resolve(pc)?.0)?.object.target_name())
     }
 
-    /// The chip that all of the code objects were built for.
+    /// The chip that the capture's records name, or else the one that all of its code objects were built for.
     pub fn chip(&self) -> Option<&str> {
-        let mut chips = self.shelves.values().map(|shelf| shelf.file.object.target_name());
-        chips.next().filter(|&first| chips.all(|chip| chip == first))
+        let built_for = || self.shelves.values().map(|shelf| shelf.file.object.target_name()).all_equal_value().ok();
+        self.recorded_chip.as_deref().or_else(built_for)
     }
 
     pub fn digests(&self) -> impl Iterator<Item = FileDigest> {
@@ -104,8 +146,8 @@ impl<'a> CodeBook<'a> {
         self.listings.get()
     }
 
-    fn listings(&self) -> &Listings {
-        self.listings.get_or_init(|| Listings::read(self.capture))
+    pub(super) fn listings(&self) -> &Listings {
+        self.listings.get_or_init(|| Listings::read(self.capture, self.generation))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The code objects that belong to no capture yet: those the user gave, and loose ones among the inputs.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use foldhash::HashMap;
 
 use super::GivenCode;
 use super::object_file::ObjectFile;
@@ -28,12 +28,14 @@ struct LooseFile {
     file: InputFile,
     /// Its nearness to the capture that is nearest.
     nearness: usize,
+    /// It belongs to a traced capture, and can lend its code to samples of the same program.
+    is_dump: bool,
 }
 
 #[derive(Default)]
 struct Loose {
     /// By loaded size, each with its position in `loose_files`.
-    objects: HashMap<u64, Vec<(usize, Arc<ObjectFile>)>>,
+    objects: BTreeMap<u64, Vec<(usize, Arc<ObjectFile>)>>,
     problems: Vec<(usize, Diagnostic)>,
 }
 
@@ -45,13 +47,19 @@ impl Candidates {
         };
         let above_captures: foldhash::HashSet<&Path> =
             discovery.captures.iter().flat_map(|capture| capture.folder.ancestors()).collect();
-        let place = |file: &InputFile| {
+        let place = |file: &InputFile, is_dump| {
             let shared = file.folder.ancestors().find(|folder| above_captures.contains(folder));
-            LooseFile { file: file.clone(), nearness: shared.map_or(0, |folder| folder.components().count()) }
+            LooseFile { is_dump, file: file.clone(), nearness: shared.map_or(0, |folder| folder.components().count()) }
         };
+        // Sampling alone dumps no code objects.
+        let may_borrow = |capture: &Capture| {
+            capture.code_objects.is_empty() && capture.records.iter().any(|record| record.format.has_addresses())
+        };
+        let lenders = if discovery.captures.iter().any(may_borrow) { discovery.captures.as_slice() } else { &[] };
+        let dumps = lenders.iter().flat_map(|capture| capture.code_objects.values()).map(|file| place(file, true));
         Ok(Self {
             given: given.iter().map(read).collect::<Result<_>>().context("--code-object")?,
-            loose_files: discovery.loose_code.iter().map(place).collect(),
+            loose_files: discovery.loose_code.iter().map(|file| place(file, false)).chain(dumps).collect(),
             loose: OnceLock::new(),
         })
     }
@@ -60,19 +68,29 @@ impl Candidates {
         self.given.is_empty() && self.loose_files.is_empty()
     }
 
-    /// The loose code objects of a size: first the capture's own, then those that lie nearer to another capture.
-    /// In a tree of many runs, each run thus finds the kernel that was saved beside it.
-    pub(super) fn loose_of_size(&self, size: u64, capture: &Capture) -> [Vec<Arc<ObjectFile>>; 2] {
+    /// First the capture's own, then those that lie nearer to another capture. In a tree of many runs, each run thus
+    /// finds the kernel that was saved beside it. With no size to go by, only its own are worth trying.
+    pub(super) fn loose_for(&self, capture: &Capture, size: Option<u64>) -> [Vec<Arc<ObjectFile>>; 2] {
+        let sizes = size.map_or(0..=u64::MAX, |size| size..=size);
         let mut tiers = [Vec::new(), Vec::new()];
-        for (position, object) in self.loose().objects.get(&size).into_iter().flatten() {
-            tiers[usize::from(!self.lies_with(*position, capture))].push(Arc::clone(object));
+        for (position, object) in self.loose().objects.range(sizes).flat_map(|(_, objects)| objects) {
+            let is_own = self.lies_with(*position, capture);
+            // A trace whose own dump is missing shows too little to tell another run's dump from it.
+            let is_foreign_dump = self.loose_files[*position].is_dump && !capture.traces.is_empty();
+            if (is_own || size.is_some()) && !is_foreign_dump {
+                tiers[usize::from(!is_own)].push(Arc::clone(object));
+            }
         }
         tiers
     }
 
     /// About the loose files beside a capture that could not be read.
     pub(super) fn problems(&self, capture: &Capture) -> impl Iterator<Item = Diagnostic> {
-        let near = self.loose().problems.iter().filter(|(position, _)| self.lies_with(*position, capture));
+        let near = self
+            .loose()
+            .problems
+            .iter()
+            .filter(|(position, _)| self.lies_with(*position, capture) && !self.loose_files[*position].is_dump);
         near.map(|(_, problem)| problem.clone())
     }
 

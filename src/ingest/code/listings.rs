@@ -1,15 +1,15 @@
-//! A capture's `code.json` files as one listing, which stands in for code objects that are missing.
+//! A capture's listings as one, which stands in for code objects that are missing.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::discover::{Capture, InputFile};
-use crate::import::code_json;
+use crate::discover::{Capture, InputFile, ViewerFolder};
 use crate::import::listing::{self, ListingRow};
+use crate::import::{code_json, csv};
+use crate::isa;
 use crate::model::{
     CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Frame, Function, Generation, Instruction, Pc, Vaddr,
 };
-use crate::{isa, trace};
 
 /// A larger step between two rows is a gap in the listing.
 const LONGEST_INSTRUCTION: u64 = 20;
@@ -21,35 +21,77 @@ type Place = (CodeObjectId, Vaddr);
 pub struct Listings {
     rows: BTreeMap<Place, ListingRow>,
     functions: BTreeMap<Place, Arc<Function>>,
+    from_rocprofv2: bool,
     /// The first file that lists each code object.
     pub files: BTreeMap<CodeObjectId, InputFile>,
     pub problems: Vec<Diagnostic>,
 }
 
 impl Listings {
-    pub fn read(capture: &Capture) -> Self {
-        let mut listings = Self::default();
+    pub fn read(capture: &Capture, generation: Generation) -> Self {
+        let mut listings = Self { from_rocprofv2: capture.kernel_note.is_some(), ..Self::default() };
         let mut labels = BTreeMap::new();
-        for file in capture.viewer_folders.iter().filter_map(|folder| folder.listing.as_ref()) {
-            for row in read_rows(file).map_err(|problem| listings.problems.push(problem)).unwrap_or_default() {
+        for folder in &capture.viewer_folders {
+            let Some(file) = folder.code_json().or(folder.sheet.as_ref()) else { continue };
+            for row in listing_rows(folder, capture, &mut listings.problems) {
                 let Some(place) = row.vaddr.map(|vaddr| (row.code_object_id, vaddr)) else { continue };
                 listings.files.entry(row.code_object_id).or_insert_with(|| file.clone());
                 match row.label() {
                     Some(symbol) => _ = labels.insert(place, symbol.to_owned()),
+                    None if listings.rows.get(&place).is_some_and(ListingRow::ran) => {}
                     None => _ = listings.rows.insert(place, row),
                 }
             }
         }
-        let generation = capture.traces.iter().find_map(|trace| trace::identify(&trace.file.head().ok()?));
-        if let Some(generation) = generation {
-            listings.functions = functions(&listings.rows, &labels, generation);
-        }
+        listings.functions = listings.split_into_functions(&labels, generation);
         listings
     }
 
     pub fn frames(&self, id: CodeObjectId, vaddr: Vaddr) -> Vec<Frame> {
         self.rows.get(&(id, vaddr)).map(|row| listing::frames(&row.source)).unwrap_or_default()
     }
+
+    /// The address and text of each instruction that ran.
+    pub fn ran(&self) -> impl Iterator<Item = (CodeObjectId, Vaddr, &str)> {
+        self.rows.iter().filter(|(_, row)| row.ran()).map(|(&(id, vaddr), row)| (id, vaddr, row.text.as_str()))
+    }
+
+    /// rocprofv2 lists only what ran, and so does rocprofv3 where it finds no symbol.
+    pub fn is_whole(&self, function: &Function) -> bool {
+        function.symbol.is_some() && function.code_object_id != 0 && !self.from_rocprofv2
+    }
+
+    /// A label starts a function, and a gap ends one that is listed whole.
+    fn split_into_functions(
+        &self,
+        labels: &BTreeMap<Place, String>,
+        generation: Generation,
+    ) -> BTreeMap<Place, Arc<Function>> {
+        let mut functions = Vec::<(Place, Function)>::new();
+        for (code_id, (&place, row)) in (0..).zip(&self.rows) {
+            let (code_object_id, vaddr) = place;
+            let open = functions.last_mut().map(|(_, function)| function);
+            let open = open.filter(|open| open.code_object_id == code_object_id && !labels.contains_key(&place));
+            if !open.is_some_and(|open| size_last_instruction(open, vaddr) || !self.is_whole(open)) {
+                let symbol = labels.get(&place).cloned();
+                functions.push((
+                    place,
+                    Function { code_object_id, first_code_id: code_id, symbol, instructions: Vec::new() },
+                ));
+            }
+            if let Some((_, function)) = functions.last_mut() {
+                let operation = isa::describe(generation, &row.text);
+                function.instructions.push(Instruction { vaddr, size: 4, operation, text: row.text.clone() });
+            }
+        }
+        functions.into_iter().map(|(place, function)| (place, Arc::new(function))).collect()
+    }
+}
+
+/// A listing has no sizes, but the next row's address tells. Returns false at a gap.
+fn size_last_instruction(function: &mut Function, next: Vaddr) -> bool {
+    let adjoining = function.instructions.last_mut().filter(|last| next - last.vaddr <= LONGEST_INSTRUCTION);
+    adjoining.map(|last| last.size = (next - last.vaddr) as u8).is_some()
 }
 
 impl CodeSource for Listings {
@@ -63,45 +105,35 @@ impl CodeSource for Listings {
     }
 }
 
-fn read_rows(file: &InputFile) -> Result<Vec<ListingRow>, Diagnostic> {
+/// A dispatch's listing: its `code.json`, or the same as CSV if that cannot be read.
+pub fn listing_rows(folder: &ViewerFolder, capture: &Capture, problems: &mut Vec<Diagnostic>) -> Vec<ListingRow> {
+    let from_json = folder.code_json().and_then(|file| read_json(file).map_err(|problem| problems.push(problem)).ok());
+    let mut rows = from_json.unwrap_or_else(|| {
+        let read = folder.sheet.as_ref().map(csv::listing).transpose();
+        let (rows, findings) = read.unwrap_or_else(|problem| Some((Vec::new(), vec![problem]))).unwrap_or_default();
+        problems.extend(findings);
+        rows
+    });
+    // rocprofv2 lists load addresses, and notes elsewhere what was loaded there.
+    let loads = capture.kernel_note.iter().flat_map(|note| &note.code_objects).map(|(load, _)| load);
+    for row in rows.iter_mut().filter(|row| row.code_object_id == 0) {
+        let inside = loads
+            .clone()
+            .find_map(|load| Some((load.id, row.vaddr?.checked_sub(load.address).filter(|&vaddr| vaddr < load.size)?)));
+        if let Some((id, vaddr)) = inside {
+            (row.code_object_id, row.vaddr) = (id, Some(vaddr));
+        }
+    }
+    rows
+}
+
+fn read_json(file: &InputFile) -> Result<Vec<ListingRow>, Diagnostic> {
     let damaged = |error| file.problem(DiagnosticKind::DamagedFile, format!("is not a whole listing: {error}"));
     let rows = code_json::read(&file.contents()?).map_err(damaged)?;
     if rows.is_empty() {
-        return Err(file.problem(
-            DiagnosticKind::NoInstructions,
-            "lists no code: rocprofv3 placed no instruction of this dispatch",
-        ));
+        return Err(
+            file.problem(DiagnosticKind::NoRecords, "lists no code: rocprofv3 placed no instruction of this dispatch")
+        );
     }
     Ok(rows)
-}
-
-/// A label starts a function, and a gap ends it. Code with no label lists only what ran, so it can have gaps.
-fn functions(
-    rows: &BTreeMap<Place, ListingRow>,
-    labels: &BTreeMap<Place, String>,
-    generation: Generation,
-) -> BTreeMap<Place, Arc<Function>> {
-    let mut functions = Vec::<(Place, Function)>::new();
-    for (code_id, (&place, row)) in (0..).zip(rows) {
-        let (code_object_id, vaddr) = place;
-        let open = functions.last_mut().map(|(_, function)| function);
-        let continued = open
-            .filter(|open| open.code_object_id == code_object_id && !labels.contains_key(&place))
-            .is_some_and(|open| {
-                let previous =
-                    open.instructions.last_mut().filter(|previous| vaddr - previous.vaddr <= LONGEST_INSTRUCTION);
-                let adjoins = previous.map(|previous| previous.size = (vaddr - previous.vaddr) as u8).is_some();
-                adjoins || open.symbol.is_none()
-            });
-        if !continued {
-            let symbol = labels.get(&place).cloned();
-            functions
-                .push((place, Function { code_object_id, first_code_id: code_id, symbol, instructions: Vec::new() }));
-        }
-        if let Some((_, function)) = functions.last_mut() {
-            let operation = isa::describe(generation, &row.text);
-            function.instructions.push(Instruction { vaddr, size: 4, operation, text: row.text.clone() });
-        }
-    }
-    functions.into_iter().map(|(place, function)| (place, Arc::new(function))).collect()
 }

@@ -1,189 +1,151 @@
-//! Gathers a capture's code objects, and matches those without an id to the ones that its traces name.
+//! Gathers a capture's code objects, and matches those without an id to the ones that ran.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::candidates::Given;
+use super::evidence::{self, Evidence, Surveys, Trial};
 use super::object_file::ObjectFile;
 use super::{Candidates, CodeBook};
 use crate::discover::{Capture, InputFile};
-use crate::model::{
-    Category, CodeObjectId, CodeObjectLoad, Diagnostic, DiagnosticKind, LineIndex, LoadAddress, Pc, TraceBatch,
-    TraceReader,
-};
-use crate::trace::{self, Decoder};
+use crate::ingest::facts::Facts;
+use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, LoadAddress, Pc};
 
-/// A trial stops after this many instructions. Wrong code shows within a few dozen, unless it differs only at the end.
-const LONGEST_TRIAL: usize = 4 << 20;
-
-pub fn assemble<'a>(capture: &'a Capture, candidates: &Candidates, diagnostics: &mut Vec<Diagnostic>) -> CodeBook<'a> {
-    let mut book = CodeBook::new(capture);
+pub fn assemble<'a>(
+    capture: &'a Capture,
+    facts: &Facts,
+    candidates: &Candidates,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> CodeBook<'a> {
+    let mut book = CodeBook::new(capture, facts.agents.chip());
+    let mut doubtful = BTreeMap::new();
     for (&id, file) in &capture.code_objects {
-        shelve_dump(&mut book, id, file, diagnostics);
+        match read_dump(file, diagnostics) {
+            Ok(dump) if capture.shares_code_objects => _ = doubtful.insert(id, dump),
+            Ok(dump) => {
+                book.shelve(id, dump, facts.code_objects.get(&id).map(|object| object.load_delta as LoadAddress))
+            }
+            Err(problem) => _ = book.unusable.insert(id, problem),
+        }
     }
-    if candidates.is_empty() {
+    if candidates.is_empty() && doubtful.is_empty() {
         return book;
     }
 
-    let needs = Needs::of(capture);
+    let surveys = Surveys::of(capture);
     for given in &candidates.given {
-        shelve_given(&mut book, given, &needs);
-    }
-    let lacking = needs.entries.iter().filter(|(entry, _)| book.resolve(**entry).is_none());
-    let wanted = lacking.filter_map(|(&entry, &file)| match entry {
-        Pc::InObject(id, vaddr) => Some((id, (vaddr, file))),
-        Pc::Loaded(_) => None,
-    });
-    for (id, uses) in wanted.into_group_map().into_iter().sorted_by_key(|&(id, _)| id) {
-        if let Some(load) = needs.loads.get(&id) {
-            diagnostics.extend(match_loose(&mut book, load, &uses, candidates));
+        if let Some(id) = given_id(&book, given, &surveys) {
+            diagnostics.extend(shelve_given(&mut book, id, given, &surveys));
         }
     }
-    if needs.entries.keys().any(|&entry| book.resolve(entry).is_none()) {
-        diagnostics.extend(candidates.problems(capture));
+    let unplaced = candidates.given.iter().filter(|given| given.id.is_none() && given.address.is_none());
+    let given = unplaced.flat_map(|given| given.objects.iter().cloned()).collect_vec();
+
+    let worth_sampling =
+        |size| !given.is_empty() || candidates.loose_for(capture, Some(size)).iter().any(|tier| !tier.is_empty());
+    for (id, evidence) in evidence::gather(&book, &surveys, facts, worth_sampling) {
+        let tiers = [given.clone(), doubtful.get(&id).cloned().into_iter().collect()].into_iter();
+        diagnostics.extend(choose(
+            &mut book,
+            id,
+            None,
+            tiers.chain(candidates.loose_for(capture, evidence.size)),
+            &evidence,
+        ));
+        if book.object(id).is_none() {
+            diagnostics.extend(candidates.problems(capture));
+        }
     }
     book
 }
 
-fn shelve_dump(book: &mut CodeBook, id: CodeObjectId, file: &InputFile, diagnostics: &mut Vec<Diagnostic>) {
-    let mut noted = book.capture.kernel_note.iter().flat_map(|note| &note.code_objects);
-    let address = noted.find(|(load, _)| load.id == id).map(|(load, _)| load.address);
-    match ObjectFile::read_some(file).map(|mut objects| objects.swap_remove(0)) {
-        Ok(dump) if dump.object.target().is_some() => book.shelve(id, dump, address),
-        Ok(dump) => {
-            let message = format!("is built for {}, which wavelake cannot disassemble", dump.object.target_name());
-            book.unusable.insert(id, file.problem(DiagnosticKind::MissingCodeObject, message));
-        }
-        // rocprofv3 can leave the dump of a code object empty. That matters only if its code ran.
-        Err(problem) if problem.kind == DiagnosticKind::EmptyFile => _ = book.unusable.insert(id, problem),
-        Err(problem) => {
-            diagnostics.push(problem.clone());
-            book.unusable.insert(id, problem);
-        }
+/// A damaged dump is reported at once. One that is only of no use is reported if its code ran.
+fn read_dump(file: &InputFile, diagnostics: &mut Vec<Diagnostic>) -> Result<Arc<ObjectFile>, Diagnostic> {
+    // rocprofv3 can leave the dump of a code object empty.
+    let is_damage = |problem: &&Diagnostic| problem.kind != DiagnosticKind::EmptyFile;
+    let dump = ObjectFile::read_some(file)
+        .inspect_err(|problem| diagnostics.extend(Some(problem).filter(is_damage).cloned()))?
+        .swap_remove(0);
+    if dump.object.target().is_none() {
+        let message = format!("is built for {}, which wavelake cannot disassemble", dump.object.target_name());
+        return Err(file.problem(DiagnosticKind::MissingCodeObject, message));
     }
+    Ok(dump)
 }
 
-/// What a capture's traces say of their code.
-struct Needs<'a> {
-    loads: BTreeMap<CodeObjectId, CodeObjectLoad>,
-    /// Each entry point, with the first trace in which a traced wave starts there.
-    entries: BTreeMap<Pc, &'a InputFile>,
-}
-
-impl<'a> Needs<'a> {
-    fn of(capture: &'a Capture) -> Self {
-        // A trace that cannot be read is reported when it is decoded.
-        let survey = |file: &'a InputFile| Some((file, trace::survey(&file.contents().ok()?, |_| {}).ok()?));
-        let surveys: Vec<_> = capture.traces.par_iter().filter_map(|trace| survey(&trace.file)).collect();
-        let mut needs = Self { loads: BTreeMap::new(), entries: BTreeMap::new() };
-        for (file, survey) in surveys.into_iter().rev() {
-            needs.loads.extend(survey.loads.into_iter().map(|load| (load.id, load)));
-            needs.entries.extend(survey.entries.into_iter().map(|entry| (entry, file)));
-        }
-        needs
-    }
+/// `None` if the user gave neither an id nor an address.
+fn given_id(book: &CodeBook, given: &Given, surveys: &Surveys) -> Option<CodeObjectId> {
+    let announced = || surveys.loads.values().find(|load| Some(load.address) == given.address).map(|load| load.id);
+    let taken: BTreeSet<_> = book.ids().chain(surveys.loads.keys().copied()).collect();
+    given.id.or_else(announced).or_else(|| given.address.and((1..).find(|id| !taken.contains(id))))
 }
 
 /// An id or an address is the user's word, and needs no trial, except to choose among the members of a bundle.
-fn shelve_given(book: &mut CodeBook, given: &Given, needs: &Needs) {
-    let announced = || needs.loads.values().find(|load| Some(load.address) == given.address).map(|load| load.id);
-    let taken: BTreeSet<_> = book.ids().chain(needs.loads.keys().copied()).collect();
-    let unused = || given.address.and((1..).find(|id| !taken.contains(id)));
-    let Some(id) = given.id.or_else(announced).or_else(unused) else { return };
-
-    let stitches = |file: &&Arc<ObjectFile>| {
-        let trial = Trial::new(book.capture, id, file, given.address);
-        needs.entries.iter().any(|(&entry, trace)| trial.covers(entry) && trial.stitches(trace))
-    };
-    let chosen = match given.objects.as_slice() {
-        [only] => Some(only),
-        several => several.iter().find(stitches),
-    };
-    if let Some(file) = chosen {
-        book.shelve(id, Arc::clone(file), given.address);
+fn shelve_given(book: &mut CodeBook, id: CodeObjectId, given: &Given, surveys: &Surveys) -> Vec<Diagnostic> {
+    if let [only] = given.objects.as_slice() {
+        book.shelve(id, Arc::clone(only), given.address);
+        return Vec::new();
     }
+    let largest = given.objects.iter().map(|file| file.object.loaded_size()).max().unwrap_or(0);
+    let is_inside = |entry: Pc| match entry {
+        Pc::InObject(its, _) => its == id,
+        Pc::Loaded(at) => {
+            given.address.and_then(|address| at.checked_sub(address)).is_some_and(|vaddr| vaddr < largest)
+        }
+    };
+    let entries =
+        surveys.entries.iter().map(|(&entry, &trace)| (entry, trace)).filter(|&(entry, _)| is_inside(entry)).collect();
+    choose(book, id, given.address, [given.objects.clone()], &Evidence { entries, ..Evidence::default() })
 }
 
-/// `uses` are the entry points in the wanted code object, each with a trace that has it.
-fn match_loose(
+/// Shelves the one candidate that fits, from the first tier that has any.
+fn choose(
     book: &mut CodeBook,
-    load: &CodeObjectLoad,
-    uses: &[(u64, &InputFile)],
-    candidates: &Candidates,
+    id: CodeObjectId,
+    address: Option<LoadAddress>,
+    tiers: impl IntoIterator<Item = Vec<Arc<ObjectFile>>>,
+    evidence: &Evidence,
 ) -> Vec<Diagnostic> {
-    let id = load.id;
-    let unplaced = candidates.given.iter().filter(|given| given.id.is_none() && given.address.is_none());
-    let given = unplaced.flat_map(|given| given.objects.iter().cloned()).collect();
     let mut rejected = Vec::new();
-    for tier in [given].into_iter().chain(candidates.loose_of_size(load.size, book.capture)) {
-        let plausible = tier.iter().filter(|file| uses.iter().all(|&(vaddr, _)| file.object.is_entry_point(vaddr)));
-        let (fitting, failing): (Vec<_>, Vec<_>) = plausible.unique_by(|file| file.digest()).partition(|file| {
-            let trial = Trial::new(book.capture, id, file, None);
-            uses.iter().all(|(_, trace)| trial.stitches(trace))
-        });
-        let wrong = format!("was not used for code object {id}: its instructions are not those that ran");
-        rejected.extend(failing.iter().map(|file| file.file.problem(DiagnosticKind::UnusedCodeObject, &wrong)));
+    for tier in tiers {
+        let mut fitting = Vec::new();
+        for file in tier.iter().filter(|file| file.can_run_on(book.chip())).unique_by(|file| file.digest()) {
+            let trial = Trial::new(book, id, file, address);
+            if !evidence.entries.iter().all(|&(entry, _)| trial.has_entry(entry)) {
+                continue;
+            }
+            if trial.bears_out(evidence) {
+                fitting.push(file);
+            } else {
+                let message = format!("was not used for code object {id}: its instructions are not those that ran");
+                rejected.push(file.file.problem(DiagnosticKind::UnusedCodeObject, message));
+            }
+        }
         match fitting.as_slice() {
             [] => {}
             [only] => {
-                book.shelve(id, Arc::clone(only), None);
+                book.shelve(id, Arc::clone(only), address);
                 return vec![
                     only.file
                         .problem(DiagnosticKind::MatchedCodeObject, format!("fits, and is used as code object {id}")),
                 ];
             }
-            several => {
-                let files = several.iter().map(|file| file.file.path.display()).join(", ");
-                let message =
-                    format!("several files fit code object {id}: {files}. Choose one with --code-object {id}=FILE");
-                return vec![Diagnostic::new(DiagnosticKind::AmbiguousCodeObject, message)];
-            }
+            several => return vec![ambiguity(id, several)],
         }
     }
     rejected
 }
 
-/// Tries one code object alone.
-struct Trial<'a>(CodeBook<'a>);
-
-impl<'a> Trial<'a> {
-    fn new(capture: &'a Capture, id: CodeObjectId, file: &Arc<ObjectFile>, address: Option<LoadAddress>) -> Self {
-        let mut book = CodeBook::new(capture).without_listings();
-        book.shelve(id, Arc::clone(file), address);
-        Self(book)
-    }
-
-    fn covers(&self, entry: Pc) -> bool {
-        self.0.resolve(entry).is_some()
-    }
-
-    /// Every complete wave that starts in it must stitch to its end. Waves that were cut must mostly stitch.
-    fn stitches(&self, trace: &InputFile) -> bool {
-        let Ok(contents) = trace.contents() else { return false };
-        let Ok(mut decoder) = Decoder::new(&contents, &self.0) else { return false };
-        let mut batch = TraceBatch::default();
-        let mut unplaced_by_wave = HashMap::<_, usize>::default();
-        let (mut total, mut unplaced) = (0, 0);
-        while total < LONGEST_TRIAL && decoder.read(&mut batch) {
-            for run in batch.runs.iter().filter(|run| run.wave.entry.is_some_and(|entry| self.covers(entry))) {
-                let records = &batch.instructions[run.instructions.clone()];
-                let missed = records
-                    .iter()
-                    .filter(|record| record.line == LineIndex::UNKNOWN && record.category != Category::Context)
-                    .count();
-                let missed_by_wave = unplaced_by_wave.entry(run.wave.ordinal).or_default();
-                *missed_by_wave += missed;
-                if *missed_by_wave > 0 && run.end.is_some_and(|end| end.complete) {
-                    return false;
-                }
-                total += records.len();
-                unplaced += missed;
-            }
-        }
-        2 * unplaced <= total
-    }
+fn ambiguity(id: CodeObjectId, fitting: &[&Arc<ObjectFile>]) -> Diagnostic {
+    let names =
+        fitting.iter().map(|file| format!("{} ({})", file.file.path.display(), file.object.target_name())).join(", ");
+    let unbundle = if fitting.iter().map(|file| &file.file.path).all_unique() {
+        ""
+    } else {
+        "Unbundle it with clang-offload-bundler. "
+    };
+    let message = format!("several fit code object {id}: {names}. {unbundle}Choose one with --code-object {id}=FILE");
+    Diagnostic::new(DiagnosticKind::AmbiguousCodeObject, message)
 }

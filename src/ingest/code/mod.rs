@@ -2,7 +2,9 @@
 
 mod book;
 mod candidates;
+mod evidence;
 mod given;
+mod hit;
 mod listings;
 mod matching;
 mod missing;
@@ -13,5 +15,7 @@ mod sources;
 pub use book::CodeBook;
 pub use candidates::Candidates;
 pub use given::GivenCode;
+pub use hit::{HitCode, Placed, Unlisted};
+pub use listings::listing_rows;
 pub use matching::assemble;
-pub use rows::store;
+pub use rows::{store, stored_id};

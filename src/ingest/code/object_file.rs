@@ -44,6 +44,12 @@ impl ObjectFile {
         Ok(objects)
     }
 
+    /// With an unknown chip, any can.
+    pub fn can_run_on(&self, chip: Option<&str>) -> bool {
+        let target = self.object.target_name();
+        chip.is_none_or(|chip| [chip, target].iter().any(|name| name.ends_with("generic")) || chip == target)
+    }
+
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| dataset::digest(self.object.bytes()))
     }

@@ -51,12 +51,12 @@ fn snapshot_copies<'a>(
 ) -> BTreeMap<Vec<String>, &'a InputFile> {
     let mut copies = BTreeMap::new();
     for folder in &capture.viewer_folders {
-        let Some(index) = &folder.snapshots else { continue };
+        let Some(index) = folder.snapshots() else { continue };
         let damaged =
             |error| index.problem(DiagnosticKind::DamagedFile, format!("is not a whole list of snapshots: {error}"));
         match index.contents().and_then(|contents| snapshots::read(&contents).map_err(damaged)) {
             Ok(listed) => copies
-                .extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.sources.get(copy)?)))),
+                .extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.files.get(copy)?)))),
             Err(problem) => diagnostics.push(problem),
         }
     }

@@ -104,7 +104,7 @@ fn timestamps_text_and_floats_round_trip() {
         input_digest: digest(b""),
         producer: None,
         wavelake_version: String::new(),
-        timing_rules: String::new(),
+        timing_rules: None,
         health: if full { Health::Ok } else { Health::Partial },
     };
     round_trip::<Captures>(&[capture(true), capture(false)], 2);

@@ -81,7 +81,7 @@ fn input_with_no_measurements_is_explained_and_makes_no_dataset() {
     let scratch = Scratch::with_example();
     scratch.write("code/1000_gfx942_code_object_id_1.out", scratch.read(GEMM_CODE));
     scratch.write("nothing/readme.md", "hello");
-    for (folder, cause) in [("code", "holds code objects but no"), ("nothing", "Record one with")] {
+    for (folder, cause) in [("code", "holds code objects but no"), ("nothing", "Record a trace with")] {
         let report = scratch.run(&["ingest", folder, "-o", "ds"]).exits_with(1).stderr;
         assert!(report.contains(cause) && !scratch.path("ds").exists(), "{report}");
     }

@@ -145,7 +145,7 @@ impl Recording {
             input_digest: attempt.input_digest(),
             producer: None,
             wavelake_version: String::new(),
-            timing_rules: String::new(),
+            timing_rules: None,
             health: self.health,
         };
         write::<Captures>(attempt, [capture]);
@@ -203,8 +203,8 @@ impl Recording {
                 function_symbol: None,
                 function_hash: self.hash.map(|hash| hash + i64::from(executed.in_device_function)),
                 function_offset: Some(4 * code_id),
-                text: text.into(),
-                opcode: text.split(' ').next()?.into(),
+                text: Some(text.into()),
+                opcode: text.split(' ').next().map(Into::into),
                 class: if text.starts_with("v_") { Class::Valu } else { Class::Other },
                 unit: Unit::Unknown,
                 loop_id: None,

@@ -1,0 +1,133 @@
+//! Sums of PC samples, so that canned queries need not read them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::code::Placed;
+use super::kernels::Kernels;
+use super::rows::write_table;
+use super::sample_rows::stall_reason;
+use super::untraced::UntracedTotals;
+use crate::dataset::Attempt;
+use crate::import::listing::ListedSamples;
+use crate::model::{Arbiter, CodeId, Enumeration, Pipe, Sample, SampleMethod, StallReason};
+use crate::tables::{PipeStats, PipeStatsRow, SampleStats, SampleStatsRow};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Group {
+    kernel_id: Option<i64>,
+    code_id: Option<CodeId>,
+    method: SampleMethod,
+    issued: Option<bool>,
+    stall_reason: Option<StallReason>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    samples: i64,
+    /// The total and the most. A listing has neither.
+    lanes: Option<(i64, i64)>,
+}
+
+impl Sums {
+    fn add(&mut self, other: Self) {
+        self.samples = self.samples.saturating_add(other.samples);
+        self.lanes = self.lanes.into_iter().chain(other.lanes).reduce(|a, b| (a.0 + b.0, a.1.max(b.1)));
+    }
+}
+
+#[derive(Default)]
+pub struct SampleTotals {
+    groups: HashMap<Group, Sums>,
+    /// How often each kernel's samples saw each state of the pipes.
+    arbiters: HashMap<(Option<i64>, u16, u16), i64>,
+}
+
+impl SampleTotals {
+    pub fn add(
+        &mut self,
+        sample: &Sample,
+        kernel_id: Option<i64>,
+        code_id: Option<CodeId>,
+        untraced: &mut UntracedTotals,
+    ) {
+        let issued = sample.snapshot.map(|snapshot| snapshot.issued);
+        let group = Group { kernel_id, code_id, method: sample.method(), issued, stall_reason: stall_reason(sample) };
+        let lanes = sample.exec_mask.count_ones().into();
+        self.count(sample.dispatch_id, group, Sums { samples: 1, lanes: Some((lanes, lanes)) }, untraced);
+        if let Some(Arbiter { issue, stall }) = sample.snapshot.and_then(|snapshot| snapshot.arbiter) {
+            *self.arbiters.entry((kernel_id, issue, stall)).or_default() += 1;
+        }
+    }
+
+    pub fn add_listed(
+        &mut self,
+        dispatch_id: Option<i64>,
+        at: &Placed,
+        counts: &ListedSamples,
+        untraced: &mut UntracedTotals,
+    ) {
+        let stalled =
+            StallReason::ALL.iter().zip(counts.stalled).map(|(&reason, samples)| (Some(false), Some(reason), samples));
+        for (issued, stall_reason, samples) in
+            [(None, None, counts.unexplained), (Some(true), None, counts.issued)].into_iter().chain(stalled)
+        {
+            let method = if issued.is_some() { SampleMethod::Stochastic } else { SampleMethod::HostTrap };
+            let group = Group { kernel_id: at.kernel_id, code_id: Some(at.code_id), method, issued, stall_reason };
+            if samples > 0 {
+                self.count(dispatch_id, group, Sums { samples, lanes: None }, untraced);
+            }
+        }
+    }
+
+    fn count(&mut self, dispatch_id: Option<i64>, group: Group, sums: Sums, untraced: &mut UntracedTotals) {
+        self.groups.entry(group).or_default().add(sums);
+        let samples = untraced.entry(dispatch_id).or_default().samples.entry(group.code_id).or_default();
+        *samples = samples.saturating_add(sums.samples);
+    }
+
+    pub fn samples(&self) -> i64 {
+        self.groups.values().fold(0, |total, sums| total.saturating_add(sums.samples))
+    }
+
+    pub fn store(self, attempt: &Attempt, kernels: &mut Kernels) -> Result<()> {
+        let ids = self.groups.keys().filter_map(|group| group.kernel_id).unique().collect_vec();
+        let settled: HashMap<_, _> = ids.into_iter().map(|id| (id, kernels.settle(id))).collect();
+        let settled = |id: Option<i64>| settled.get(&id?).copied();
+
+        let mut groups = BTreeMap::<Group, Sums>::new();
+        for (group, sums) in self.groups {
+            groups.entry(Group { kernel_id: settled(group.kernel_id), ..group }).or_default().add(sums);
+        }
+        write_table::<SampleStats>(attempt, groups.into_iter().map(|(group, sums)| stats_row(group, sums)))?;
+
+        let mut pipes = BTreeMap::new();
+        for (((kernel_id, issue, stall), samples), &pipe) in self.arbiters.into_iter().cartesian_product(Pipe::ALL) {
+            let kernel_id = settled(kernel_id);
+            let row =
+                pipes.entry((kernel_id, pipe)).or_insert(PipeStatsRow { kernel_id, pipe, ..PipeStatsRow::default() });
+            let is_set = |bits: u16| bits >> pipe.index() & 1 == 1;
+            row.samples += samples;
+            row.accepted += samples * i64::from(is_set(issue) && !is_set(stall));
+            row.refused += samples * i64::from(is_set(stall));
+        }
+        write_table::<PipeStats>(attempt, pipes.into_values())
+    }
+}
+
+fn stats_row(Group { kernel_id, code_id, method, issued, stall_reason }: Group, sums: Sums) -> SampleStatsRow {
+    let (total_active_lanes, max_active_lanes) = sums.lanes.unzip();
+    SampleStatsRow {
+        kernel_id,
+        code_id,
+        method,
+        issued,
+        stall_reason,
+        samples: sums.samples,
+        total_active_lanes,
+        max_active_lanes,
+    }
+}

@@ -1,0 +1,78 @@
+//! Picks the source of each shader engine's trace: its raw file, or else the profiler's decoding of it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::discover::{Capture, InputFile, TraceFile, ViewerFolder};
+use crate::import::viewer;
+use crate::model::Diagnostic;
+
+pub struct Stream<'a> {
+    pub agent: Option<u64>,
+    pub dispatch_id: Option<i64>,
+    pub shader_engine: Option<i64>,
+    /// The size of its files.
+    pub bytes: u64,
+    pub origin: Origin<'a>,
+    /// The folder of its dispatch, which names the streamed counters.
+    pub folder: Option<&'a ViewerFolder>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Raw(&'a InputFile),
+    Viewer(&'a ViewerFolder, i64),
+}
+
+impl Stream<'_> {
+    pub fn is_raw(&self) -> bool {
+        matches!(self.origin, Origin::Raw(_))
+    }
+
+    pub fn path(&self) -> &Path {
+        match self.origin {
+            Origin::Raw(file) => &file.path,
+            Origin::Viewer(folder, _) => {
+                folder.files.values().find_map(|file| file.path.parent()).unwrap_or(&folder.path)
+            }
+        }
+    }
+}
+
+/// By dispatch, then by engine. `raw` are the traces that can be read.
+pub fn choose<'a>(capture: &'a Capture, raw: &[&'a TraceFile], diagnostics: &mut Vec<Diagnostic>) -> Vec<Stream<'a>> {
+    let folders: foldhash::HashMap<_, _> =
+        capture.viewer_folders.iter().map(|folder| (folder.dispatch_id, folder)).collect();
+    let mut streams: Vec<_> = raw
+        .iter()
+        .map(|&&TraceFile { ref file, agent, dispatch_id, shader_engine }| Stream {
+            agent,
+            dispatch_id,
+            shader_engine,
+            bytes: file.size,
+            origin: Origin::Raw(file),
+            folder: folders.get(&dispatch_id).copied(),
+        })
+        .collect();
+
+    let covered: BTreeSet<_> = raw.iter().map(|trace| (trace.dispatch_id, trace.shader_engine)).collect();
+    for folder in &capture.viewer_folders {
+        let lacks_raw = |engine: &i64| !covered.contains(&(folder.dispatch_id, Some(*engine)));
+        let has_raw = covered.range((folder.dispatch_id, None)..=(folder.dispatch_id, Some(i64::MAX))).next().is_some();
+        if folder.files.is_empty() || has_raw && !folder.wave_files().any(|(engine, _)| lacks_raw(&engine)) {
+            continue;
+        }
+        let (opened, problems) = viewer::Folder::open(&folder.files);
+        diagnostics.extend(problems);
+        streams.extend(opened.engines().into_iter().filter(lacks_raw).map(|engine| Stream {
+            agent: folder.agent,
+            dispatch_id: folder.dispatch_id,
+            shader_engine: Some(engine),
+            bytes: folder.wave_files().filter(|&(its, _)| its == engine).map(|(_, file)| file.size).sum(),
+            origin: Origin::Viewer(folder, engine),
+            folder: Some(folder),
+        }));
+    }
+    streams.sort_by_key(|stream| (stream.dispatch_id, stream.shader_engine));
+    streams
+}
