@@ -4,11 +4,16 @@ use super::columns::Column::{self, *};
 use super::row::{Flaw, Row};
 use crate::model::{Agent, AgentRef, Run};
 
-/// `None` for a CPU.
+/// `None` for what is no GPU.
 pub fn read(row: &mut Row) -> Result<Option<Agent>, Flaw> {
     let node = row.header.has(NodeId).then(|| row.required(NodeId)).transpose()?;
-    if row.text(AgentType).is_some_and(|kind| !kind.eq_ignore_ascii_case("gpu")) {
-        return Ok(None);
+    match row.text(AgentType).map(str::to_ascii_uppercase).as_deref() {
+        None | Some("GPU") => {}
+        Some("CPU" | "NIC" | "UNK") => return Ok(None),
+        Some(_) => return Err(row.rejects(AgentType, "which is no type of agent")),
+    }
+    if node.is_none() && !row.text(Architecture).is_some_and(|target| target.to_lowercase().starts_with("gfx")) {
+        return Err(row.rejects(Architecture, "which names no GPU"));
     }
     let names = [node.map(AgentRef::Node), row.integer(LogicalNodeId)?.map(AgentRef::LogicalNode)];
     Ok(Some(Agent {

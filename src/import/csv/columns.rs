@@ -85,6 +85,18 @@ impl Column {
     }
 }
 
+/// The usual spelling of a hardware counter's name, such as `TCC_HIT_sum`. `None` for any other name.
+pub fn hardware_counter(name: &str) -> Option<String> {
+    const BLOCKS: [&str; 13] =
+        ["CPC", "CPF", "GL1C", "GL2C", "GRBM", "SPI", "SQ", "SQC", "TA", "TCA", "TCC", "TCP", "TD"];
+    let upper = name.to_ascii_uppercase().replace(' ', "_");
+    upper.split_once('_').filter(|(block, _)| BLOCKS.contains(block))?;
+    Some(match upper.rsplit_once('_') {
+        Some((stem, end @ ("SUM" | "AVR" | "MIN" | "MAX"))) => format!("{stem}_{}", end.to_ascii_lowercase()),
+        _ => upper,
+    })
+}
+
 /// `Kernel_Name`, `KernelName` and `kernel name` are one name.
 fn plain(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()

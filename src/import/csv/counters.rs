@@ -52,8 +52,7 @@ pub struct CounterColumns {
 
 impl CounterColumns {
     pub fn new(header: &Header) -> Self {
-        let columns = header.counter_columns().filter(|_| !header.has(Column::CounterValue));
-        Self { wide: columns.map(|(position, name)| (position, usual_spelling(name))).collect() }
+        Self { wide: header.counter_columns().filter(|_| !header.has(Column::CounterValue)).collect() }
     }
 
     pub fn read(&self, row: &mut Row, mut found: impl FnMut(&str, f64)) -> Result<(), Flaw> {
@@ -65,19 +64,6 @@ impl CounterColumns {
             row.counter(*position)?.into_iter().for_each(|value| found(name, value));
         }
         Ok(())
-    }
-}
-
-/// Undoes a change of letter case in the name of a hardware counter, such as `TCC_HIT_sum`.
-fn usual_spelling(name: &str) -> String {
-    const BLOCKS: [&str; 13] =
-        ["CPC", "CPF", "GL1C", "GL2C", "GRBM", "SPI", "SQ", "SQC", "TA", "TCA", "TCC", "TCP", "TD"];
-    let upper = name.to_ascii_uppercase();
-    match (upper.split_once('_'), upper.rsplit_once('_')) {
-        (Some((block, _)), _) if !BLOCKS.contains(&block) => name.to_owned(),
-        (_, Some((stem, end @ ("SUM" | "AVR" | "MIN" | "MAX")))) => format!("{stem}_{}", end.to_ascii_lowercase()),
-        (Some(_), _) => upper,
-        (None, _) => name.to_owned(),
     }
 }
 

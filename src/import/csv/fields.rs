@@ -1,7 +1,7 @@
 //! Cuts text into lines, and a line into fields.
 //!
 //! rocprofv3 does not escape the quotes in its strings, so a general CSV parser would let one of them swallow the
-//! lines after it. Here a record is always one line.
+//! lines after it. Here a record goes on past its line only if that gives it exactly the header's fields.
 
 use std::borrow::Cow;
 
@@ -29,6 +29,27 @@ pub fn split<'a>(line: &'a str, separator: u8, fields: &mut Vec<Field<'a>>) -> b
         rest = after;
     }
     true
+}
+
+/// Takes a record whose quoted text goes on over several lines, and says how many. Its quotes must pair up.
+pub fn take_long_record<'a>(text: &mut &'a str) -> Option<(&'a str, i64)> {
+    const MAX_LINES: i64 = 32;
+    let (start, mut quotes) = (*text, 0);
+    for lines in 1..=MAX_LINES {
+        let offset = start.len() - text.len();
+        let (line, _) = take_line(text)?;
+        quotes += memchr::memchr_iter(b'"', line.as_bytes()).count();
+        if quotes.is_multiple_of(2) {
+            return Some((&start[..offset + line.len()], lines));
+        }
+    }
+    None
+}
+
+/// A spreadsheet that expects semicolons takes a line of commas for one cell, and saves it in quotes. This undoes it.
+pub fn unwrapped(line: &str) -> String {
+    let mut cells = Vec::new();
+    if split(line, b';', &mut cells) { cells.join(";").trim_end_matches(';').to_owned() } else { line.to_owned() }
 }
 
 /// For a line that [`split`] got wrong: takes `before` fields from its start and `after` from its end, and leaves

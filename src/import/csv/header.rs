@@ -1,14 +1,18 @@
 //! Finds a file's header among its first lines, and from it the separator and the format.
 
 use super::Format;
-use super::columns::Column;
-use super::fields::{split, take_line};
+use super::columns::{Column, hardware_counter};
+use super::fields::{Field, split, take_line, unwrapped};
+use super::number::{DecimalMark, is_missing};
 use crate::model::Enumeration;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// The header starts within this much text.
 const SEARCHED_BYTES: usize = 16 * 1024;
+
+/// This many lines show how the file writes numbers.
+const PREVIEWED_LINES: usize = 50;
 
 pub struct Header {
     pub format: Format,
@@ -17,7 +21,12 @@ pub struct Header {
     pub names: Vec<String>,
     /// rocprofv3's columns, but not with its quotes and commas.
     pub saved_again: bool,
+    /// Each line is one quoted cell.
+    pub wrapped: bool,
+    pub decimal_mark: DecimalMark,
     positions: [Option<usize>; Column::ALL.len()],
+    /// Columns of words, such as notes that a user added.
+    wordy: Vec<bool>,
 }
 
 pub struct Found<'a> {
@@ -31,7 +40,10 @@ impl Header {
         let (mut above, mut below) = (Vec::new(), text);
         while text.len() - below.len() < SEARCHED_BYTES {
             let (line, _) = take_line(&mut below)?;
-            if let Some(header) = SEPARATORS.into_iter().find_map(|separator| Self::parse(line, separator)) {
+            let plain = SEPARATORS.into_iter().find_map(|separator| Self::parse(line, separator));
+            let wrapped = || Some(Self { wrapped: true, saved_again: true, ..Self::parse(&unwrapped(line), b',')? });
+            if let Some(mut header) = plain.or_else(wrapped) {
+                header.preview(below);
                 return Some(Found { header, above, below });
             }
             above.push(line);
@@ -51,11 +63,38 @@ impl Header {
             }
         }
         let names = names.into_iter().map(String::from).collect();
-        let mut header = Self { format: Format::Derived, separator, names, saved_again: false, positions };
+        let mut header = Self {
+            format: Format::Derived,
+            separator,
+            names,
+            saved_again: false,
+            wrapped: false,
+            decimal_mark: DecimalMark::Unknown,
+            positions,
+            wordy: Vec::new(),
+        };
         header.format = header.format()?;
         let as_rocprofv3_writes = separator == b',' && line.starts_with('"');
         header.saved_again = !as_rocprofv3_writes && !header.has(Column::GpuId);
         Some(header)
+    }
+
+    fn preview(&mut self, mut below: &str) {
+        let lines = std::iter::from_fn(|| take_line(&mut below)).take(PREVIEWED_LINES);
+        let mut rows = Vec::new();
+        for (line, _) in lines {
+            let mut fields = Vec::new();
+            split(line, self.separator, &mut fields);
+            rows.extend((fields.len() >= self.names.len()).then_some(fields));
+        }
+        self.decimal_mark = DecimalMark::of(rows.iter().flatten().map(|field| &**field), self.separator);
+        let numeric =
+            |field: &Field| field.bytes().any(|byte| byte.is_ascii_digit()) && !field.starts_with(char::is_alphabetic);
+        let wordy = |position: usize| {
+            let mut filled = rows.iter().map(|row| &row[position]).filter(|field| !is_missing(field)).peekable();
+            filled.peek().is_some() && !filled.any(numeric)
+        };
+        self.wordy = (0..self.names.len()).map(wordy).collect();
     }
 
     fn format(&self) -> Option<Format> {
@@ -64,9 +103,11 @@ impl Header {
         let any = |columns: &[Column]| columns.iter().any(|&column| self.has(column));
         let numbered = self.has(KernelName) && any(&[DispatchId, Index]);
         let timed = all(&[KernelName, Start, End]);
-        if all(&[SampleTime, ExecMask, Instruction]) {
+        if self.has(SampleTime) && any(&[ExecMask, Instruction]) {
             Some(Format::Samples)
-        } else if all(&[Instruction, Hits, Latency]) && any(&[Vaddr, LoadAddress, Line]) {
+        } else if all(&[Instruction, Hits, Latency]) && any(&[Vaddr, LoadAddress, Line])
+            || all(&[CodeObject, Vaddr]) && any(&[Hits, Latency])
+        {
             Some(Format::Listing)
         } else if all(&[NodeId, AgentType]) || all(&[Architecture, ComputeUnits]) {
             Some(Format::Agents)
@@ -80,6 +121,17 @@ impl Header {
         } else {
             all(&[Name, Calls]).then_some(Format::Derived)
         }
+    }
+
+    /// The name of a column that the format needs and the file lacks.
+    pub fn lacking(&self) -> Option<&'static str> {
+        use Column::*;
+        let needed: &[_] = match self.format {
+            Format::Samples => &[(ExecMask, "Exec_Mask"), (Instruction, "Instruction")],
+            Format::Listing => &[(Instruction, "Instruction"), (Hits, "Hitcount"), (Latency, "Latency")],
+            _ => &[],
+        };
+        needed.iter().find(|&&(column, _)| !self.has(column)).map(|&(_, name)| name)
     }
 
     pub fn producer(&self) -> &'static str {
@@ -104,16 +156,18 @@ impl Header {
         self.position(column).is_some()
     }
 
-    /// In a file with a column for each counter, those columns.
-    pub fn counter_columns(&self) -> impl Iterator<Item = (usize, &str)> {
+    /// In a file with a column for each counter, their positions and names.
+    pub fn counter_columns(&self) -> impl Iterator<Item = (usize, String)> {
         // rocprof-compute joins its passes side by side, and numbers the columns that repeat: `wave_size_1`.
         let describes_launch = |name: &str| Column::called(name.trim_end_matches(char::is_numeric)).is_some();
         let is_identifier = |name: &str| {
             name.starts_with(|first: char| first.is_ascii_alphabetic())
                 && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_[].".contains(letter))
         };
-        let names = self.names.iter().map(String::as_str).enumerate();
-        names.filter(move |(_, name)| is_identifier(name) && !describes_launch(name))
+        self.names.iter().enumerate().filter_map(move |(position, name)| {
+            let is_metric = is_identifier(name) && !describes_launch(name) && self.wordy.get(position) != Some(&true);
+            Some((position, hardware_counter(name).or_else(|| is_metric.then(|| name.clone()))?))
+        })
     }
 
     /// The position of the text that can hold any character.
@@ -126,13 +180,12 @@ impl Header {
         let merged = self.has(Column::GpuId) && self.has(Column::CounterName);
         [Column::Guid, Column::ProcessId].into_iter().find(|&column| self.has(column) && !merged)
     }
+}
 
-    /// Spreadsheets separate by semicolons where the comma marks decimals. Tabs say nothing.
-    pub fn decimal_mark(&self) -> Option<char> {
-        match self.separator {
-            b',' => Some('.'),
-            b';' => Some(','),
-            _ => None,
-        }
-    }
+/// Whether `head` ends within a header of counters, which can be so long that the launch's columns come after it.
+pub fn is_long_counter_header(head: &str) -> bool {
+    const TELLING_COUNT: usize = 100;
+    let last_line = head.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let names = last_line.split(SEPARATORS.map(char::from)).map(|name| name.trim_matches([' ', '"']));
+    last_line.len() > SEARCHED_BYTES / 4 && names.filter_map(hardware_counter).count() >= TELLING_COUNT
 }

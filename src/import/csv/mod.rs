@@ -38,5 +38,6 @@ pub enum Format {
 
 /// Tells a file's format from the column names in the start of its text.
 pub fn recognise(head: &str) -> Option<Format> {
-    header::Header::find(head).map(|found| found.header.format)
+    let format = header::Header::find(head).map(|found| found.header.format);
+    format.or_else(|| header::is_long_counter_header(head).then_some(Format::Counters))
 }

@@ -1,5 +1,7 @@
 //! Numbers as rocprof and spreadsheets write them. Whole numbers never pass through floating point.
 
+use itertools::Itertools;
+
 /// Why a field is not the number that its column needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unfit {
@@ -17,8 +19,49 @@ pub struct Whole {
     pub slack: u128,
 }
 
+/// What marks decimals in a file. It decides what `1,234` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// Other numbers of the file leave no doubt.
+    Shown(char),
+    /// It goes with the file's separator.
+    Usual(char),
+    Unknown,
+}
+
+impl DecimalMark {
+    /// From some of a file's fields. Spreadsheets separate by semicolons where the comma marks decimals.
+    pub fn of<'a>(fields: impl Iterator<Item = &'a str>, separator: u8) -> Self {
+        match (fields.filter_map(shown_mark).all_equal_value(), separator) {
+            (Ok(mark), _) => Self::Shown(mark),
+            (_, b',') => Self::Usual('.'),
+            (_, b';') => Self::Usual(','),
+            _ => Self::Unknown,
+        }
+    }
+
+    fn likely(self) -> Option<char> {
+        match self {
+            Self::Shown(mark) | Self::Usual(mark) => Some(mark),
+            Self::Unknown => None,
+        }
+    }
+}
+
+/// The point for `0.5` and for `1,234,567`.
+fn shown_mark(text: &str) -> Option<char> {
+    let at = text.rfind(['.', ','])?;
+    let number = Decimal::parse(text, |_| None).ok()?;
+    Some(if text[at..].starts_with('.') == number.floating { '.' } else { ',' })
+}
+
 /// The most that floating point holds exactly.
 const EXACT_IN_FLOAT: u128 = 1 << 53;
+
+/// Whether it is one of the ways to write that there is no value.
+pub fn is_missing(text: &str) -> bool {
+    ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"].iter().any(|missing| missing.eq_ignore_ascii_case(text))
+}
 
 /// Plain digits, which nearly every field is.
 #[inline]
@@ -32,12 +75,12 @@ pub fn without_fraction(text: &str) -> Option<i64> {
     integer.parse().ok().filter(|_| all_digits(integer) && all_digits(fraction))
 }
 
-pub fn whole(text: &str, decimal_mark: Option<char>) -> Result<Whole, Unfit> {
+pub fn whole(text: &str, decimal_mark: DecimalMark) -> Result<Whole, Unfit> {
     if let Some(hex) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
         return u128::from_str_radix(hex, 16).map(|value| Whole { value, slack: 0 }).map_err(|_| Unfit::NotANumber);
     }
     // Where only whole numbers stand, a mark that is not the file's decimal mark groups thousands.
-    let number = Decimal::parse(text, |mark| decimal_mark.map(|decimal| mark == decimal))?;
+    let number = Decimal::parse(text, |mark| decimal_mark.likely().map(|decimal| mark == decimal))?;
     let digits = number.digits.parse::<u128>().map_err(|_| Unfit::OutOfRange)?;
     let scale = 10u128.checked_pow(number.exponent.unsigned_abs()).ok_or(Unfit::OutOfRange)?;
     if number.negative && digits != 0 {
@@ -47,19 +90,23 @@ pub fn whole(text: &str, decimal_mark: Option<char>) -> Result<Whole, Unfit> {
         return Ok(Whole { value: digits.checked_mul(scale).ok_or(Unfit::OutOfRange)?, slack: scale });
     }
     let value = digits / scale;
-    let slack = if number.floating && value > EXACT_IN_FLOAT { value / EXACT_IN_FLOAT } else { 0 };
+    let was_float = number.floating && (text.contains(['e', 'E']) || value as f64 as u128 == value);
+    let slack = if was_float && value > EXACT_IN_FLOAT { value / EXACT_IN_FLOAT } else { 0 };
     if digits.is_multiple_of(scale) { Ok(Whole { value, slack }) } else { Err(Unfit::NotWhole) }
 }
 
 /// Also says whether a spreadsheet shortened it.
-pub fn real(text: &str, decimal_mark: Option<char>) -> Result<(f64, bool), Unfit> {
-    if decimal_mark == Some('.')
+pub fn real(text: &str, decimal_mark: DecimalMark) -> Result<(f64, bool), Unfit> {
+    if decimal_mark.likely() == Some('.')
         && !text.contains('E')
         && let Ok(value) = text.parse::<f64>()
     {
         return if value.is_finite() { Ok((value, false)) } else { Err(Unfit::OutOfRange) };
     }
-    let number = Decimal::parse(text, |mark| (Some(mark) == decimal_mark).then_some(true))?;
+    let number = Decimal::parse(text, |mark| match decimal_mark {
+        DecimalMark::Shown(decimal) => Some(mark == decimal),
+        _ => (decimal_mark == DecimalMark::Usual(mark)).then_some(true),
+    })?;
     let value = format!("{}e{}", number.digits, number.exponent).parse::<f64>().map_err(|_| Unfit::NotANumber)?;
     let signed = if number.negative { -value } else { value };
     if value.is_finite() { Ok((signed, number.exponent > 0 && text.contains('E'))) } else { Err(Unfit::OutOfRange) }

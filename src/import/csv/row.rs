@@ -4,7 +4,7 @@ use super::columns::Column;
 use super::fields::Field;
 use super::header::Header;
 use super::ledger::Ledger;
-use super::number::{self, Unfit, Whole};
+use super::number::{self, Unfit, Whole, is_missing};
 
 /// Why a line gives no record.
 pub enum Flaw {
@@ -12,9 +12,6 @@ pub enum Flaw {
     /// It fails the whole file, since other numbers in it may have been misread.
     Ambiguous(String),
 }
-
-/// How other programs write that there is no value.
-const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "nan", "null", "none", "-"];
 
 /// Spreadsheets keep 15 digits.
 const SPREADSHEET_DIGITS: u32 = 15;
@@ -104,7 +101,7 @@ impl<'a> Row<'a> {
     /// A value that is no number is noted and left out, so that the row's other counters stay.
     pub fn counter(&mut self, position: usize) -> Result<Option<f64>, Flaw> {
         let Some(text) = self.text_at(position).filter(|text| !is_missing(text)) else { return Ok(None) };
-        match number::real(text, self.header.decimal_mark()) {
+        match number::real(text, self.header.decimal_mark) {
             Ok((value, shortened)) => {
                 if shortened {
                     self.ledger.rounded.add(self.ledger.lines, self.quoting(Some(position)));
@@ -125,7 +122,7 @@ impl<'a> Row<'a> {
         match number::digits(text) {
             Some(value) => Ok(Some(Whole { value: value.into(), slack: 0 })),
             None if is_missing(text) => Ok(None),
-            None => number::whole(text, self.header.decimal_mark())
+            None => number::whole(text, self.header.decimal_mark)
                 .map(Some)
                 .map_err(|unfit| self.unfit(self.header.position(column), unfit)),
         }
@@ -163,10 +160,6 @@ impl<'a> Row<'a> {
             None => format!("{name} is empty"),
         }
     }
-}
-
-fn is_missing(text: &str) -> bool {
-    MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text))
 }
 
 /// For a number of more digits than a spreadsheet keeps: the unit of the last one kept if only zeros follow, else 0.

@@ -62,7 +62,7 @@ fn parse(chunk: Chunk, header: &Header, process: Option<&str>) -> (SampleBatch, 
         let sample = sample(row)?;
         let (text, source) = (row.text(Instruction), row.text(Source).unwrap_or_default());
         key.clear();
-        key.extend([text.unwrap_or_default(), "\n", source]);
+        key.extend([text.unwrap_or_default(), "\0", source]);
         let site = sites.get(&key).copied().unwrap_or_else(|| {
             let position = batch.sites.len() as u32;
             batch.sites.push(site(text, source));

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::fields::{Field, split, split_around, take_line};
+use super::fields::{Field, split, split_around, take_line, take_long_record, unwrapped};
 use super::header::{Found, Header};
 use super::ledger::Ledger;
 use super::row::{Flaw, Row};
@@ -24,6 +24,9 @@ impl<'a> Table<'a> {
         let start = chunks.next().transpose()?.unwrap_or_default().into_text();
         let Found { header, above, below } =
             Header::find(&start).ok_or_else(|| file.unreadable("it has no header of a rocprof CSV file"))?;
+        if let Some(column) = header.lacking() {
+            return Err(file.unreadable(format!("its header on line {} lacks the column {column}", above.len() + 1)));
+        }
         chunks.unread.splice(..0, below.bytes());
 
         let (mut ledger, mut fields) = (Ledger::default(), Vec::new());
@@ -81,16 +84,25 @@ pub struct Chunk(Vec<u8>);
 
 impl Chunk {
     fn into_text(self) -> String {
-        String::from_utf8(self.0).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        let text = String::from_utf8(self.0).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        // Text copied off a web page has no-break spaces.
+        if memchr::memchr(0xa0, text.as_bytes()).is_some() { text.replace('\u{a0}', " ") } else { text }
     }
 
     /// `read` keeps a row's record, or says why it has none. The ledger counts lines from the chunk's start.
     pub fn scan(self, header: &Header, mut read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Ledger {
-        let text = self.into_text();
+        let mut text = self.into_text();
+        if header.wrapped {
+            text = text.lines().map(|line| unwrapped(line) + "\n").collect();
+        }
         let (mut rest, mut fields, mut ledger) = (text.as_str(), Vec::new(), Ledger::default());
-        while let Some((line, terminated)) = take_line(&mut rest) {
+        while let (from_here, Some((mut line, terminated))) = (rest, take_line(&mut rest)) {
             ledger.lines += 1;
-            let closed = split(line, header.separator, &mut fields);
+            let mut closed = split(line, header.separator, &mut fields);
+            if !closed && let Some(long) = long_record(header, from_here) {
+                (line, fields, rest, closed) = (long.text, long.fields, long.rest, true);
+                ledger.lines += long.lines - 1;
+            }
             if closed && fields.iter().all(|field| field.is_empty()) {
                 continue;
             }
@@ -108,6 +120,22 @@ impl Chunk {
         }
         ledger
     }
+}
+
+/// A record with a line end in a quoted field, as in the command line in `sysinfo.csv`.
+struct LongRecord<'a> {
+    text: &'a str,
+    fields: Vec<Field<'a>>,
+    lines: i64,
+    rest: &'a str,
+}
+
+#[cold]
+fn long_record<'a>(header: &Header, mut rest: &'a str) -> Option<LongRecord<'a>> {
+    let (text, lines) = take_long_record(&mut rest)?;
+    let mut fields = Vec::new();
+    let fits = split(text, header.separator, &mut fields) && fields.len() == header.names.len();
+    fits.then_some(LongRecord { text, fields, lines, rest })
 }
 
 /// Makes sure that `fields` are the header's.
