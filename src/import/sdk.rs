@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::InputFile;
 use crate::model::{
-    Agent, AgentRef, CodeObjectId, Diagnostic, DiagnosticKind, Enumeration, KernelResources, KernelSymbol,
-    LoadedCodeObject, Pipe, Run, Sample, SampleBatch, Site, WaveSnapshot,
+    Agent, AgentRef, CodeObjectId, Diagnostic, DiagnosticKind, Enumeration, InstructionType, KernelResources,
+    KernelSymbol, LoadedCodeObject, Pipe, Run, Sample, SampleBatch, Site, StallReason, WaveSnapshot,
 };
 
 pub const PRODUCER: &str = "rocprofv3";
@@ -131,8 +131,25 @@ impl SymbolRecord {
     }
 }
 
-fn without_descriptor(name: &str) -> &str {
+pub fn without_descriptor(name: &str) -> &str {
     [".kd", " [clone .kd]", " (.kd)"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+}
+
+#[inline]
+pub fn stall_reason(name: &str) -> Option<StallReason> {
+    named(name, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_")
+}
+
+#[inline]
+pub fn instruction_type(name: &str) -> Option<InstructionType> {
+    named(name, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_")
+}
+
+/// `None` for a name that a later release added.
+#[inline]
+fn named<T: Enumeration>(name: &str, prefix: &str) -> Option<T> {
+    let in_other_case = || name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
+    T::from_name(name.strip_prefix(prefix).or_else(|| Some(in_other_case()?.1)).unwrap_or(name))
 }
 
 /// Lists are padded with placeholders, whose id is 0.

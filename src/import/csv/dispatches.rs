@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::columns::Column::{self, *};
 use super::row::{Flaw, Row};
+use crate::import::sdk;
 use crate::model::{AgentRef, Dispatch, Extent, KernelResources, KernelSymbol, Run};
 
 pub struct Launch<'a> {
@@ -88,9 +89,8 @@ impl Launches {
 }
 
 fn kernel(shown: &str, resources: KernelResources) -> KernelSymbol {
-    let symbol = shown.strip_suffix(".kd");
-    let name = symbol.or(shown.strip_suffix(" [clone .kd]")).or(shown.strip_suffix(" (.kd)")).unwrap_or(shown);
-    let symbol = symbol.or(name.starts_with("_Z").then_some(name)).map(str::to_owned);
+    let name = sdk::without_descriptor(shown);
+    let symbol = (shown.ends_with(".kd") || name.starts_with("_Z")).then(|| name.to_owned());
     KernelSymbol { name: name.to_owned(), symbol, entry: None, resources }
 }
 

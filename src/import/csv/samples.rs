@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::columns::Column::{self, *};
+use super::columns::Column::*;
 use super::header::Header;
 use super::ledger::Ledger;
 use super::row::{Flaw, Row};
 use super::table::{Chunk, Chunks, Table};
-use crate::import::InputFile;
-use crate::model::{Diagnostic, Enumeration, Sample, SampleBatch, Site, WaveSnapshot};
+use crate::import::{InputFile, sdk};
+use crate::model::{Diagnostic, Sample, SampleBatch, Site, WaveSnapshot};
 
 /// What stands in place of the source if the code object is unknown. A decimal address follows.
 const UNKNOWN_CODE: &str = "Unrecognized code object id, physical virtual address of PC:";
@@ -89,7 +89,7 @@ pub fn sample(row: &mut Row) -> Result<Sample, Flaw> {
     Ok(Sample {
         time_ns: row.time(SampleTime)?.ok_or_else(|| row.lacks(SampleTime))?,
         exec_mask: row.mask(ExecMask)?,
-        dispatch_id: row.integer(DispatchId)?.filter(|&id| id != 0),
+        dispatch_id: row.integer(DispatchId)?.and_then(sdk::nonzero),
         correlation_id: row.integer(CorrelationId)?,
         snapshot: snapshot(row)?,
         ..Sample::default()
@@ -106,18 +106,9 @@ fn snapshot(row: &mut Row) -> Result<Option<WaveSnapshot>, Flaw> {
     };
     Ok(Some(WaveSnapshot {
         issued,
-        instruction_type: named(row, InstructionType, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"),
-        stall_reason: named(row, StallReason, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_"),
+        instruction_type: row.text(InstructionType).and_then(sdk::instruction_type),
+        stall_reason: row.text(StallReason).and_then(sdk::stall_reason),
         wave_count: row.integer(WaveCount)?,
         ..WaveSnapshot::default()
     }))
-}
-
-/// `None` also for a name of a later release.
-#[inline]
-fn named<T: Enumeration>(row: &Row, column: Column, prefix: &str) -> Option<T> {
-    let text = row.text(column)?;
-    let in_other_case = || text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
-    let name = text.strip_prefix(prefix).or_else(|| Some(in_other_case()?.1)).unwrap_or(text);
-    T::from_name(name).or_else(|| T::ALL.get(name.parse::<usize>().ok()?).copied())
 }

@@ -7,10 +7,9 @@ use super::dispatches::{Axes, Correlation};
 use super::outline::Process;
 use super::records::{self, Rejects};
 use crate::import::InputFile;
-use crate::import::sdk::{ArbiterBit, Batches, nonzero};
+use crate::import::sdk::{self, ArbiterBit, Batches, nonzero};
 use crate::model::{
-    CodeObjectId, Diagnostic, Enumeration, HardwarePlace, InstructionType, MemoryCounters, Sample, SampleBatch,
-    StallReason, WaveSnapshot,
+    CodeObjectId, Diagnostic, HardwarePlace, InstructionType, MemoryCounters, Sample, SampleBatch, WaveSnapshot,
 };
 
 pub fn samples(
@@ -149,13 +148,8 @@ impl Record {
     }
 }
 
-/// `None` for a name that a later release added.
-fn named<T: Enumeration>(name: &str, prefix: &str) -> Option<T> {
-    T::from_name(name.strip_prefix(prefix).unwrap_or(name))
-}
-
 fn instruction_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<InstructionType>, D::Error> {
-    Ok(named(<&str>::deserialize(deserializer)?, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"))
+    Ok(sdk::instruction_type(<&str>::deserialize(deserializer)?))
 }
 
 fn snapshot<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WaveSnapshot, D::Error> {
@@ -180,10 +174,7 @@ impl<'de> Visitor<'de> for SnapshotVisitor {
                 continue;
             }
             match key {
-                "stall_reason" => {
-                    const PREFIX: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
-                    snapshot.stall_reason = named::<StallReason>(members.next_value()?, PREFIX);
-                }
+                "stall_reason" => snapshot.stall_reason = sdk::stall_reason(members.next_value()?),
                 "dual_issue_valu" => snapshot.dual_issue = Some(flag(&mut members)?),
                 "lck_err" | "sampling_lock_error" => snapshot.lock_error = Some(flag(&mut members)?),
                 _ => _ = members.next_value::<IgnoredAny>()?,
