@@ -78,7 +78,7 @@ fn split_dispatch(trace: &Path) -> Option<(&str, u64)> {
 }
 
 /// Returns the time that the command took and its peak memory.
-fn run(command: &mut Command) -> Result<(Duration, Option<u64>)> {
+pub fn run(command: &mut Command) -> Result<(Duration, Option<u64>)> {
     let start = Instant::now();
     let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
     let status = format!("/proc/{}/status", child.id());
@@ -89,7 +89,7 @@ fn run(command: &mut Command) -> Result<(Duration, Option<u64>)> {
     });
     let output = child.wait_with_output()?;
     let time = start.elapsed();
-    ensure!(output.status.success(), "wavelake failed: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok((time, watcher.join().ok().flatten()))
 }
 
@@ -99,7 +99,7 @@ fn high_water_mark(status: &str) -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? * 1024)
 }
 
-fn rows(table: &Path) -> Result<u64> {
+pub fn rows(table: &Path) -> Result<u64> {
     let rows =
         |file: PathBuf| Ok(SerializedFileReader::new(File::open(file)?)?.metadata().file_metadata().num_rows() as u64);
     fs::read_dir(table)?.map(|entry| rows(entry?.path())).sum()

@@ -1,12 +1,14 @@
-//! Measures wavelake side by side with AMD's decoder library, on real captures.
+//! Measures wavelake side by side with AMD's decoder library on real captures, and with DuckDB on generated samples.
 //!
 //!     cargo bench -- --amd-decoder librocprof-trace-decoder.so CAPTURE...
+//!     cargo bench -- --sample-csv 20000000
 
 mod amd;
 mod decode;
 mod ingest;
+mod sample_csv;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -21,11 +23,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 struct Arguments {
     /// AMD's librocprof-trace-decoder.so
-    #[arg(long, value_name = "LIB")]
-    amd_decoder: PathBuf,
+    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present = "sample_csv")]
+    amd_decoder: Option<PathBuf>,
     /// Folders of rocprofv3 output, with their code objects
-    #[arg(required = true)]
+    #[arg(requires = "amd_decoder")]
     captures: Vec<PathBuf>,
+    /// Import a generated CSV of this many samples, of 280 bytes each. It needs python3 with duckdb
+    #[arg(long, value_name = "ROWS")]
+    sample_csv: Option<u64>,
     /// How often each side is timed. The fastest time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -52,14 +57,24 @@ fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
 }
 
 fn main() -> Result<()> {
-    let Arguments { amd_decoder, captures, rounds, .. } = Arguments::parse();
-    let amd = AmdDecoder::load(&amd_decoder).with_context(|| format!("cannot load {}", amd_decoder.display()))?;
+    let Arguments { amd_decoder, captures, sample_csv, rounds, .. } = Arguments::parse();
+    if let Some(amd_decoder) = amd_decoder {
+        thread_traces(&amd_decoder, &captures, rounds)?;
+    }
+    if let Some(rows) = sample_csv {
+        sample_csv::compare(rows, rounds)?;
+    }
+    Ok(())
+}
 
-    let decoding = decode::compare(&amd, &captures, rounds)?;
+fn thread_traces(amd_decoder: &Path, captures: &[PathBuf], rounds: u32) -> Result<()> {
+    let amd = AmdDecoder::load(amd_decoder).with_context(|| format!("cannot load {}", amd_decoder.display()))?;
+
+    let decoding = decode::compare(&amd, captures, rounds)?;
     println!("{:32}{:>14}{:>14}{:>10}{:>8}", "", "instructions", "wavelake M/s", "AMD M/s", "ratio");
     print_row("decode and stitch, 1 thread", decoding.ours, decoding.amd, "");
 
-    let ingest = ingest::measure(&captures, &decoding.traces, rounds)?;
+    let ingest = ingest::measure(captures, &decoding.traces, rounds)?;
     let memory = ingest.peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
     print_row(
         "whole ingest, 2 threads",
