@@ -26,6 +26,9 @@ pub mod ingest;
 pub mod query;
 
 #[cfg(feature = "query")]
+pub mod export;
+
+#[cfg(feature = "query")]
 pub mod shell;
 
 #[cfg(feature = "query")]

@@ -2,6 +2,7 @@
 
 mod canned;
 mod disasm;
+mod export;
 mod ingest;
 mod ingest_report;
 mod shell;
@@ -44,6 +45,7 @@ enum Command {
     Canned(canned::Args),
     Sql(sql::Args),
     Shell(shell::Args),
+    Export(export::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
@@ -53,6 +55,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Canned(args) => canned::run(args),
         Command::Sql(args) => sql::run(args),
         Command::Shell(args) => shell::run(args),
+        Command::Export(args) => export::run(args),
     }
 }
 

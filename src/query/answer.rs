@@ -1,5 +1,6 @@
 //! The result of a statement: its rows, and what a reader should know about them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,8 +11,10 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::StreamExt;
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 use tokio::runtime::Runtime;
 
+use super::output::json_array;
 use super::output::text::shortened;
 use super::provider::Scope;
 use super::{Header, Request};
@@ -33,7 +36,8 @@ pub struct Answer {
     has_ended: bool,
     schema: SchemaRef,
     note_column: Option<usize>,
-    pub(super) notes: Vec<String>,
+    /// Each with the kernels that it is about.
+    pub(super) notes: BTreeMap<String, BTreeSet<String>>,
     /// The header of the canned query that this answers.
     pub(super) header: Option<&'static Header>,
     /// Where the `table` format stops.
@@ -53,7 +57,7 @@ impl Answer {
             has_ended: false,
             schema,
             note_column,
-            notes: Vec::new(),
+            notes: BTreeMap::new(),
             header,
             table_rows,
             scope,
@@ -81,7 +85,11 @@ impl Answer {
 
     /// What a reader should know about the rows that were taken so far.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.notes.iter().unique().cloned().collect_vec();
+        let about = |(note, kernels): (&String, &BTreeSet<String>)| match kernels.iter().cloned().collect_vec() {
+            kernels if kernels.is_empty() => note.clone(),
+            kernels => format!("{}: {note}", some_of(&kernels)),
+        };
+        let mut notes = self.notes.iter().map(about).collect_vec();
         if notes.len() > NAMES_IN_A_NOTE + 1 {
             let more = notes.drain(NAMES_IN_A_NOTE..).count();
             notes.push(format!("{more} more notes like these; --kernel narrows the answer"));
@@ -101,6 +109,11 @@ impl Answer {
         Some(format!("{subject} partial, so this answer can lack something; `select * from diagnostics` says what"))
     }
 
+    /// The remaining rows, as values whose fields are named like the columns.
+    pub fn records<T: DeserializeOwned>(&mut self) -> impl Iterator<Item = Result<T>> {
+        self.map(|batch| Ok(serde_json::from_str::<Vec<T>>(&json_array(&batch?)?)?)).flatten_ok()
+    }
+
     pub(super) fn is_empty(&mut self) -> Result<bool> {
         self.peeked = self.next().transpose()?;
         Ok(self.peeked.is_none())
@@ -113,7 +126,7 @@ impl Answer {
             let mut batch = batch.map_err(plain)?;
             self.has_ended = false;
             if let Some(column) = self.note_column {
-                self.notes.extend(notes_of(&batch, column)?);
+                self.take_notes(&batch, column)?;
                 batch.remove_column(column);
             }
             if batch.num_rows() > 0 && batch.num_columns() > 0 {
@@ -121,6 +134,19 @@ impl Answer {
             }
         }
         Ok(None)
+    }
+
+    fn take_notes(&mut self, batch: &RecordBatch, column: usize) -> Result<()> {
+        let (notes, kernels) = (batch.column(column), batch.column_by_name("kernel"));
+        for row in (0..batch.num_rows()).filter(|&row| notes.is_valid(row)) {
+            let kernel = match kernels {
+                Some(kernels) if kernels.is_null(row) => Some("unknown kernel".to_owned()),
+                Some(kernels) => Some(array_value_to_string(kernels, row)?),
+                None => None,
+            };
+            self.notes.entry(array_value_to_string(notes, row)?).or_default().extend(kernel);
+        }
+        Ok(())
     }
 }
 
@@ -139,18 +165,6 @@ pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
         DataFusionError::Plan(message) => anyhow::anyhow!("{}", message.replace("'datafusion.public.", "'")),
         _ => anyhow::anyhow!("{}", error.strip_backtrace()),
     }
-}
-
-/// Each note of a batch, after the kernel of its row.
-fn notes_of(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
-    let notes = batch.column(column);
-    let note = |row| {
-        let note = array_value_to_string(notes, row)?;
-        let Some(kernels) = batch.column_by_name("kernel") else { return Ok(note) };
-        let kernel = if kernels.is_valid(row) { array_value_to_string(kernels, row)? } else { "unknown kernel".into() };
-        Ok(format!("{}: {note}", shortened(&kernel, NAME_WIDTH)))
-    };
-    (0..batch.num_rows()).filter(|&row| notes.is_valid(row)).map(note).collect()
 }
 
 /// The values of a column that are not null.

@@ -38,19 +38,8 @@ impl SqlFile {
         Ok(Self { name, header, body })
     }
 
-    /// The SQL, with the views that it uses written out in front as CTEs.
     pub(super) fn expanded(&self, filters: &Filters) -> String {
-        let mut used = Vec::new();
-        self.collect_views(&mut used);
-        if used.is_empty() {
-            return self.body.to_owned();
-        }
-        let cte = |view: &&Self| format!("{} as (\n{}\n)", view.name, indented(&view.filtered(filters)));
-        let ctes = used.iter().map(cte).join(",\n");
-        match self.body.strip_prefix("with ") {
-            Some(own_ctes) => format!("with {ctes},\n{own_ctes}"),
-            None => format!("with {ctes}\n{}", self.body),
-        }
+        expanded(self.body, filters)
     }
 
     fn filtered(&self, filters: &Filters) -> String {
@@ -61,18 +50,33 @@ impl SqlFile {
             None => self.body.to_owned(),
         }
     }
+}
 
-    /// Each comes after those that it uses.
-    fn collect_views(&self, used: &mut Vec<&'static Self>) {
-        let words = self.body.split(|letter: char| letter.is_whitespace() || "(),".contains(letter));
-        for (keyword, name) in words.filter(|word| !word.is_empty()).tuple_windows() {
-            if matches!(keyword, "from" | "join")
-                && let Some(view) = views().iter().find(|view| view.name == name)
-                && used.iter().all(|known| known.name != name)
-            {
-                view.collect_views(used);
-                used.push(view);
-            }
+/// The SQL, with the views that it uses written out in front as CTEs.
+pub(super) fn expanded(sql: &str, filters: &Filters) -> String {
+    let mut used = Vec::new();
+    collect_views(sql, &mut used);
+    if used.is_empty() {
+        return sql.to_owned();
+    }
+    let cte = |view: &&SqlFile| format!("{} as (\n{}\n)", view.name, indented(&view.filtered(filters)));
+    let ctes = used.iter().map(cte).join(",\n");
+    match sql.strip_prefix("with ") {
+        Some(own_ctes) => format!("with {ctes},\n{own_ctes}"),
+        None => format!("with {ctes}\n{sql}"),
+    }
+}
+
+/// Each comes after those that it uses.
+fn collect_views(sql: &str, used: &mut Vec<&'static SqlFile>) {
+    let words = sql.split(|letter: char| letter.is_whitespace() || "(),".contains(letter));
+    for (keyword, name) in words.filter(|word| !word.is_empty()).tuple_windows() {
+        if matches!(keyword, "from" | "join")
+            && let Some(view) = views().iter().find(|view| view.name == name)
+            && used.iter().all(|known| known.name != name)
+        {
+            collect_views(view.body, used);
+            used.push(view);
         }
     }
 }

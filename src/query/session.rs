@@ -16,6 +16,7 @@ use object_store::local::LocalFileSystem;
 use tokio::runtime::Runtime;
 
 use super::answer::{plain, some_of, texts};
+use super::canned::expanded;
 use super::provider::{DatasetTable, STORE, Scope};
 use super::{Answer, Filters, Request, views};
 use crate::dataset::Dataset;
@@ -44,26 +45,34 @@ impl Session {
         self.start(sql, BTreeMap::new(), &Filters::default())
     }
 
+    /// Like [`Self::sql`], with the filters applied to the views as in a canned query.
+    pub fn filtered(&mut self, sql: &str, filters: &Filters) -> Result<Answer> {
+        self.start(&expanded(sql, filters), filters.values().into_iter().collect(), filters)
+    }
+
     pub fn canned(&mut self, request: &Request) -> Result<Answer> {
         let mut answer = self.start(&request.sql(), request.values(), &request.filters)?;
         answer.describe(request);
         if answer.is_empty()? {
-            answer.notes.push(self.why_empty(request, &answer.scope)?);
+            let needs = request.query.header.needs.as_deref().unwrap_or("another kind of recording");
+            let why = self.why_empty(&answer, &request.filters, &format!("`{}` needs {needs}", request.query.name))?;
+            answer.notes.entry(why).or_default();
         }
         Ok(answer)
     }
 
-    fn why_empty(&mut self, Request { query, filters, .. }: &Request, scope: &Scope) -> Result<String> {
+    /// Blames the filters if they match nothing, and else says what was `needed`.
+    pub fn why_empty(&mut self, answer: &Answer, filters: &Filters, needed: &str) -> Result<String> {
         if self.dataset.snapshot()?.captures().len() == 0 {
             return Ok("the dataset has no captures".to_owned());
         }
-        if scope.capture_count() == 0 {
+        if answer.scope.capture_count() == 0 {
             let filters = Filters { kernel: None, ..filters.clone() };
             return Ok(format!("no capture matches {filters}; `summary` lists the captures"));
         }
-        if let Some(condition) = filters.condition().filter(|_| filters.kernel.is_some()) {
-            let matching = format!("select kernel from {} where {condition}", Filters::VIEW);
-            if self.start(&matching, filters.values().into_iter().collect(), filters)?.is_empty()? {
+        if filters.kernel.is_some() {
+            let matching = format!("select kernel from {}", Filters::VIEW);
+            if self.filtered(&matching, filters)?.is_empty()? {
                 let mut names = Vec::new();
                 for batch in self.start("select distinct name from kernels order by name", BTreeMap::new(), filters)? {
                     names.extend(texts(&batch?, 0)?);
@@ -76,8 +85,7 @@ impl Session {
                 return Ok(format!("no kernel matches {filters}; {known}"));
             }
         }
-        let needs = query.header.needs.as_deref().unwrap_or("another kind of recording");
-        Ok(format!("`{}` needs {needs}; `summary` and the table `diagnostics` say what was recorded", query.name))
+        Ok(format!("{needed}; `summary` and the table `diagnostics` say what was recorded"))
     }
 
     fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {

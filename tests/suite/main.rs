@@ -5,6 +5,7 @@ mod cli;
 mod code_object;
 mod dataset;
 mod example;
+mod export;
 mod ingest;
 mod isa;
 mod query;

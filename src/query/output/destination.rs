@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use super::text;
 
-pub(super) struct Destination {
+pub struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
     is_stdout: bool,

@@ -22,7 +22,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 
 use super::Answer;
-use destination::Destination;
+pub use destination::Destination;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -144,7 +144,7 @@ fn write_json(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     Ok(out.write_text(if opening == "[" { "[]\n" } else { "]\n" })?)
 }
 
-fn json_array(batch: &RecordBatch) -> Result<String> {
+pub(super) fn json_array(batch: &RecordBatch) -> Result<String> {
     let mut json = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
     json.write(batch)?;
     json.finish()?;

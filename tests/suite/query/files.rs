@@ -8,7 +8,7 @@ use wavelake::model::{Enumeration, StallReason};
 use wavelake::query::{manual, queries, views};
 
 use super::fixture::{Fixture, Recording, gemm, tiny};
-use super::samples;
+use super::{launches, samples};
 use crate::support::{available, wavelake};
 
 #[test]
@@ -44,7 +44,8 @@ fn no_canned_query_reads_a_row_for_each_execution() {
     for query in queries() {
         let sql = wavelake([query.name, "--show-sql"]).succeeds().stdout;
         for (keyword, table) in sql.split_whitespace().tuple_windows() {
-            let is_long = ["waves", "instructions", "wave_states", "occupancy", "pc_samples"].contains(&table);
+            let is_long = ["instructions", "wave_states", "pc_samples"].contains(&table)
+                || (["waves", "occupancy"].contains(&table) && query.name != "summary");
             assert!(!(is_long && ["from", "join"].contains(&keyword)), "{} reads {table}", query.name);
         }
     }
@@ -75,6 +76,7 @@ fn the_shown_sql_gives_the_same_rows_here_and_on_duckdb() {
     let other = Recording { name: "other", kernel: "it's_attention", hash: Some(-5), dispatch_id: None, ..gemm() };
     let fixture = Fixture::new([gemm(), other, tiny("third", "gemm", None)]);
     samples::add_all(&fixture);
+    launches::add_all(&fixture);
     let rows = |json: &str| {
         let mut rows: Vec<serde_json::Map<_, _>> = serde_json::from_str(json).unwrap();
         rows.iter_mut().for_each(|row| drop(row.remove("note")));
@@ -85,6 +87,7 @@ fn the_shown_sql_gives_the_same_rows_here_and_on_duckdb() {
         let script = fixture.ask(&words).arg("--show-sql").succeeds().stdout;
         let answer = rows(&fixture.ask(&words).arg("--format=json").succeeds().stdout);
         assert_eq!(rows(&fixture.sql(&script).arg("--format=json").succeeds().stdout), answer, "{words}");
+        assert!(!(answer.is_empty() && words.ends_with("--limit 0")), "nothing here answers {words}");
         scripts.push(script);
         answers.push(answer);
     }

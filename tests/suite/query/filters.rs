@@ -3,10 +3,13 @@
 use std::fs;
 
 use wavelake::dataset::Dataset;
+use wavelake::model::SampleMethod;
 use wavelake::query::queries;
 use wavelake::tables::{Code, Columns};
 
 use super::fixture::{Fixture, Recording, gemm, tiny};
+use super::launches::add_pass;
+use super::samples::add_samples;
 
 fn fixture() -> Fixture {
     let labels = &[("commit", "b"), ("host", "x")];
@@ -26,7 +29,12 @@ fn a_kernel_pattern_is_text_with_wildcards_and_anchors() {
 #[test]
 fn every_query_takes_every_filter() {
     let fixture = fixture();
-    let ids = format!("--capture {} --capture {}", fixture.capture_id("second"), fixture.capture_id("third"));
+    for (sampled, counted, kernel) in [("sampled", "counted", "Gemm_2<'a'>"), ("not chosen", "nor this", "gemm")] {
+        add_samples(&fixture, &Recording { name: sampled, kernel, ..gemm() }, SampleMethod::Stochastic);
+        add_pass(&fixture, &Recording { name: counted, kernel, ..gemm() }, "gfx942", &[(1, "TCC_HIT", 1.0)]);
+    }
+    let ids = ["second", "third", "sampled", "counted"].map(|name| format!("--capture {}", fixture.capture_id(name)));
+    let ids = ids.join(" ");
     for query in queries() {
         let mut kernels = fixture.columns(&format!("{} --kernel gemm --label host=x {ids}", query.name), "kernel");
         kernels.dedup();

@@ -189,6 +189,13 @@ impl Recording {
             counter_interval: None,
         };
         write::<Traces>(attempt, [trace(0), trace(1)]);
+        let (dispatch_id, kernel_id) = (self.dispatch_id, Some(1));
+        write::<Waves>(
+            attempt,
+            (0..8).map(|n| WaveRow { dispatch_id, kernel_id, complete: n < 6, ..Default::default() }),
+        );
+        let stay = OccupancyRow { dispatch_id, begin_time: Some(0), ..Default::default() };
+        write::<Occupancy>(attempt, vec![stay; 80]);
     }
 
     pub fn write_code(&self, attempt: &Attempt) {

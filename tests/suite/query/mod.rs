@@ -5,5 +5,6 @@ mod files;
 mod filters;
 pub mod fixture;
 mod formats;
+mod launches;
 mod samples;
 mod statements;

@@ -5,9 +5,12 @@ use wavelake::tables::*;
 
 use super::fixture::{Fixture, Recording, gemm, write};
 
-/// 100 samples of the code of [`gemm`], in waves of 32.
 fn add(fixture: &Fixture, name: &'static str, hash: Option<i64>, method: SampleMethod) {
-    let recording = Recording { name, hash, ..gemm() };
+    add_samples(fixture, &Recording { name, hash, ..gemm() }, method);
+}
+
+/// 100 samples of the code of [`gemm`], in waves of 32.
+pub fn add_samples(fixture: &Fixture, recording: &Recording, method: SampleMethod) {
     // The instruction, whether it issued, the reason in the file, the samples, and the lanes of each.
     let groups = [
         (Some(0), false, StallReason::Waitcnt, 20, 32),
@@ -17,7 +20,7 @@ fn add(fixture: &Fixture, name: &'static str, hash: Option<i64>, method: SampleM
         (None, false, StallReason::Waitcnt, 5, 1),
     ];
     let is_stochastic = method == SampleMethod::Stochastic;
-    fixture.add_with(&recording, |attempt| {
+    fixture.add_with(recording, |attempt| {
         write::<Kernels>(attempt, [recording.kernel_row()]);
         let (dispatch_id, kernel_id) = (Some(7), Some(1));
         write::<Dispatches>(attempt, [DispatchRow { dispatch_id, kernel_id, agent_id: Some(2), ..Default::default() }]);
@@ -113,4 +116,40 @@ fn a_trace_and_samples_share_a_row_only_for_the_same_code() {
     assert_eq!(fixture.columns("lines --by samples --limit 4", "self_cycles samples"), expected);
     let stalls = fixture.columns("stalls", "method total_cycles samples reason");
     assert_eq!(stalls[6..9], ["|260||nop", "stochastic||45|issued", "stochastic||30|alu_dependency"]);
+}
+
+#[test]
+fn summary_counts_samples() {
+    let rows = sampled(SampleMethod::HostTrap).columns("summary", "kernel dispatches waves samples placed_share");
+    assert_eq!(rows, ["gemm|1||100|0.95"]);
+}
+
+#[test]
+fn divergence_ranks_lines_by_idle_lanes() {
+    let rows =
+        sampled(SampleMethod::HostTrap).columns("divergence", "wave_size lost_share active_share mean_lanes line");
+    assert_eq!(rows, ["32|0.375|0.375|12.0|7", "32|0.0484375|0.03125|1.0|", "32|0.0|1.0|32.0|2", "32|0.0|1.0|32.0|3"]);
+}
+
+#[test]
+fn divergence_takes_the_kernels_wave_size_and_guesses_none() {
+    for (wave_size, lanes, expected) in [(Some(64), 16, "64|0.25"), (None, 48, "64|0.75"), (None, 16, "|")] {
+        let (fixture, recording) = (Fixture::new([]), gemm());
+        fixture.add_with(&recording, |attempt| {
+            write::<Kernels>(attempt, [KernelRow { wave_size, ..recording.kernel_row() }]);
+            let agent_size = (expected != "|").then_some(32);
+            write::<Agents>(attempt, [AgentRow { wave_size: agent_size, ..Default::default() }]);
+            let (kernel_id, total_active_lanes, max_active_lanes) = (Some(1), Some(lanes), Some(lanes));
+            let row =
+                SampleStatsRow { kernel_id, samples: 1, total_active_lanes, max_active_lanes, ..Default::default() };
+            write::<SampleStats>(attempt, [row]);
+        });
+        assert_eq!(fixture.columns("divergence", "wave_size active_share"), [expected]);
+    }
+}
+
+#[test]
+fn a_pipe_accepts_refuses_or_is_unused() {
+    let rows = sampled(SampleMethod::Stochastic).columns("pipes", "pipe accepted_share refused_share unused_share");
+    assert_eq!(rows, ["valu|0.45|0.3|0.25", "lds|0.0|0.0|1.0"]);
 }

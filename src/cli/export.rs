@@ -1,0 +1,37 @@
+//! `wavelake export`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::ingest::CodeArgs;
+use super::source::{self, Needs};
+use super::{SOURCE_HELP, Status};
+use crate::export::{self, Request};
+use crate::query::Session;
+
+const EXAMPLES: &str = "\
+Examples:
+  wavelake export ds --to stats-csv -o stats/
+  wavelake export ds --to att-csv --kernel gemm
+  wavelake export ds --to att-csv --form line --dispatch 7 -o gemm.csv";
+
+/// Write files in the formats of other tools
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[arg(help = SOURCE_HELP)]
+    source: PathBuf,
+
+    #[command(flatten)]
+    request: Request,
+
+    #[command(flatten)]
+    code: CodeArgs,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let source = source::open(&args.source, args.code, Needs::Totals)?;
+    export::write(&mut Session::new(source.dataset)?, &args.request)?;
+    Ok(source.status)
+}

@@ -1,0 +1,63 @@
+//! Where an export's files go.
+
+use std::fs;
+use std::path::{Path, PathBuf, is_separator};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::query::output::{Destination, say};
+
+#[derive(Debug, clap::Args)]
+pub struct Files {
+    /// The one file to write, - for stdout, or a folder that exists or ends in / [default: the current folder]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+
+    /// Replace files that are in the folder already
+    #[arg(long)]
+    pub force: bool,
+}
+
+/// A file that is yet to be written, or stdout.
+pub(super) struct Place(Option<PathBuf>);
+
+impl Files {
+    /// A place for each default name. It fails before anything is written.
+    pub(super) fn places(&self, names: &[String]) -> Result<Vec<Place>> {
+        let path = self.output.as_deref().unwrap_or(Path::new("."));
+        let is_stdout = path == Path::new("-");
+        if is_stdout || !(path.is_dir() || path.to_string_lossy().ends_with(is_separator)) {
+            let count = names.len();
+            ensure!(count == 1, "this makes {count} files: give -o FOLDER/, or choose with --capture and --dispatch");
+            return Ok(vec![Place((!is_stdout).then(|| path.to_owned()))]);
+        }
+        fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        // The profiler's own files have these names.
+        let place = |name| {
+            let file = path.join(name);
+            ensure!(self.force || file.symlink_metadata().is_err(), "{} exists; --force replaces it", file.display());
+            Ok(Place(Some(file)))
+        };
+        names.iter().map(place).collect()
+    }
+}
+
+impl Place {
+    /// A file appears only if `fill` succeeds.
+    pub fn write(&self, fill: impl FnOnce(&mut Destination) -> Result<()>) -> Result<()> {
+        let mut destination = Destination::open(self.0.as_deref())?;
+        fill(&mut destination)?;
+        destination.finish()?;
+        self.0.iter().for_each(|path| say("wrote", &path.to_string_lossy()));
+        Ok(())
+    }
+}
+
+/// A kernel's name without its namespaces and arguments, in characters that are safe in any file name.
+pub(super) fn short_name(kernel: &str) -> String {
+    const LONGEST: usize = 100;
+    let kernel = kernel.replace("(anonymous namespace)", "");
+    let qualified = kernel.split(['<', '(']).next().unwrap_or_default().trim_end();
+    let own = qualified.rsplit([':', ' ']).next().filter(|own| !own.is_empty()).unwrap_or("kernel");
+    own.chars().take(LONGEST).map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect()
+}
