@@ -19,6 +19,6 @@ from (values
     ('drain', 'In s_endpgm, until the last stores complete'),
     ('suspended', 'In a trap handler, or switched out'),
     ('idle', 'Between instructions: fetching, or awaiting a turn'),
-    ('busy_or_issue', 'Held back or issuing: the file does not say which'),
-    ('issue', 'Issuing instructions')
+    ('issue', 'Issuing instructions'),
+    ('busy_or_issue', 'Held back or issuing: the file does not say which')
 ) as known (reason, meaning)

@@ -1,4 +1,4 @@
-//! C++ names as people read them, spelled as LLVM's tools spell them.
+//! C++ names as people read them, spelled as LLVM's tools spell them or as GNU's do.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -19,20 +19,35 @@ const STACK_BYTES: usize = 32 << 20;
 /// A kernel descriptor gives its kernel's name. What cannot be demangled comes back as it is.
 pub fn demangle(symbol: &str) -> String {
     let symbol = symbol.strip_suffix(descriptor::SUFFIX).unwrap_or(symbol);
-    // Without the prefix, a kernel called `f` would read as the type `float`.
-    let name = symbol.starts_with("_Z").then(|| on_large_stack(|| demangle_as_gnu(symbol))).flatten();
-    name.map_or_else(|| symbol.to_owned(), respell)
+    spell_out(symbol, DemangleOptions::new()).map_or_else(|| symbol.to_owned(), respell)
+}
+
+/// The spelling in rocprofv3's listings. `None` for what is not mangled.
+pub fn demangle_as_gnu(symbol: &str) -> Option<String> {
+    // GNU leaves out the return types of enclosing functions, and the crate can only leave out all.
+    let (full, bare) =
+        (spell_out(symbol, DemangleOptions::new())?, spell_out(symbol, DemangleOptions::new().no_return_type())?);
+    let return_type = full.split_once(bare.split('<').next()?).map_or("", |(before, _)| before);
+    Some(format!("{return_type}{bare}"))
 }
 
 fn on_large_stack(work: impl FnOnce() -> Option<String> + Send) -> Option<String> {
     thread::scope(|scope| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()?)
 }
 
-fn demangle_as_gnu(symbol: &str) -> Option<String> {
-    let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(MAX_DEPTH)).ok()?;
-    let mut name = BoundedName(String::new());
-    parsed.structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH)).ok()?;
-    Some(name.0)
+fn spell_out(symbol: &str, options: DemangleOptions) -> Option<String> {
+    static RULES: LazyLock<Rules> = LazyLock::new(|| compile(CORRECTIONS));
+    // Without the prefix, a kernel called `f` would read as the type `float`.
+    if !symbol.starts_with("_Z") {
+        return None;
+    }
+    let name = on_large_stack(|| {
+        let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(MAX_DEPTH)).ok()?;
+        let mut name = BoundedName(String::new());
+        parsed.structured_demangle(&mut name, &options.recursion_limit(MAX_DEPTH)).ok()?;
+        Some(name.0)
+    })?;
+    Some(apply(&RULES, name))
 }
 
 struct BoundedName(String);
@@ -44,12 +59,12 @@ impl fmt::Write for BoundedName {
     }
 }
 
-/// What GNU writes, and what LLVM writes in its place.
-const SPELLINGS: &[(&str, &str)] = &[
+/// What the crate writes, and what both GNU and LLVM write in its place.
+const CORRECTIONS: &[(&str, &str)] = &[
     // An empty parameter pack.
     (r", ([>)])", "$1"),
-    (r"> >", ">>"),
-    (r"__vector\(([0-9]+)\)", "vector[$1]"),
+    // A parameter's own `const` is never mangled, so this one belongs to the lambda.
+    (r"(\{lambda\([^{}<>(),]*(?:<[^{}<>()]*>)?) const([,)][^{}]*#[0-9]+\})", "$1$2 const"),
     (r"\(unsigned int\)([0-9]+)", "${1}u"),
     (r"\(long\)(-?[0-9]+)", "${1}l"),
     (r"\(unsigned long\)([0-9]+)", "${1}ul"),
@@ -57,22 +72,32 @@ const SPELLINGS: &[(&str, &str)] = &[
     (r"\(unsigned long long\)([0-9]+)", "${1}ull"),
 ];
 
+/// What GNU writes, and what LLVM writes in its place.
+const SPELLINGS: &[(&str, &str)] = &[(r"> >", ">>"), (r"__vector\(([0-9]+)\)", "vector[$1]")];
+
 /// A lambda or an unnamed type with no other inside it: its kind, parameters and number.
 const UNNAMED: &str = r"\{(lambda|unnamed)(?: type)?([^{}#]*)#([0-9]+)\}";
 
-fn respell(mut name: String) -> String {
-    fn compile(pattern: &str) -> Regex {
-        Regex::new(pattern).expect("the pattern is valid")
-    }
-    static RULES: LazyLock<Vec<(Regex, &str)>> =
-        LazyLock::new(|| SPELLINGS.iter().map(|&(gnu, llvm)| (compile(gnu), llvm)).collect());
-    static UNNAMED_RULE: LazyLock<Regex> = LazyLock::new(|| compile(UNNAMED));
+type Rules = Vec<(Regex, &'static str)>;
 
-    for (gnu, llvm) in RULES.iter() {
-        while let Cow::Owned(changed) = gnu.replace_all(&name, *llvm) {
+fn compile(rules: &[(&str, &'static str)]) -> Rules {
+    rules.iter().map(|&(pattern, text)| (Regex::new(pattern).expect("the pattern is valid"), text)).collect()
+}
+
+fn apply(rules: &Rules, mut name: String) -> String {
+    for (pattern, text) in rules {
+        while let Cow::Owned(changed) = pattern.replace_all(&name, *text) {
             name = changed;
         }
     }
+    name
+}
+
+fn respell(name: String) -> String {
+    static RULES: LazyLock<Rules> = LazyLock::new(|| compile(SPELLINGS));
+    static UNNAMED_RULE: LazyLock<Regex> = LazyLock::new(|| Regex::new(UNNAMED).expect("the pattern is valid"));
+
+    let mut name = apply(&RULES, name);
     while let Cow::Owned(changed) = UNNAMED_RULE.replace_all(&name, respell_unnamed) {
         name = changed;
     }

@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 pub use bundle::{Embedded, embedded, extract, may_hold_code};
-pub use demangle::demangle;
+pub use demangle::{demangle, demangle_as_gnu};
 pub use error::Error;
 pub use functions::FunctionSpan;
 

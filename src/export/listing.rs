@@ -28,7 +28,6 @@ pub struct Instruction {
     pub code_object_id: Option<i64>,
     pub vaddr: Option<i64>,
     pub function_symbol: Option<String>,
-    pub function_name: Option<String>,
     pub text: String,
     /// Inline frames, as rocprofv3 writes them.
     pub source: String,
@@ -82,7 +81,7 @@ const INSTRUCTIONS: &str = "with sources as (
     where file is not null
     group by code_id
 )
-select c.code_id, code_object_id, vaddr, function_symbol, function_name, text, coalesce(source, '') as source
+select c.code_id, code_object_id, vaddr, function_symbol, text, coalesce(source, '') as source
 from code c
 left join sources s on s.code_id = c.code_id
 order by code_object_id nulls first, vaddr, c.code_id";

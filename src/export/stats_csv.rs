@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::Request;
 use super::listing::{self, Launch, Row, Totals};
+use crate::code_object::demangle_as_gnu;
 use crate::query::Session;
 use crate::query::output::text::inert;
 
@@ -32,8 +33,8 @@ fn render(rows: &[Row]) -> Result<String> {
     for Row { instruction, totals, label } in rows {
         let (object, vaddr) = (instruction.code_object_id.unwrap_or(0), instruction.vaddr);
         if let Some(symbol) = label {
-            let demangled = instruction.function_name.as_deref().filter(|name| name != symbol).unwrap_or_default();
-            csv.serialize((object, vaddr, format!("; {symbol}"), 0, 0, 0, 0, inert(demangled)))?;
+            let demangled = demangle_as_gnu(symbol).unwrap_or_default();
+            csv.serialize((object, vaddr, format!("; {symbol}"), 0, 0, 0, 0, inert(&demangled)))?;
         }
         let Totals { hits, latency, stall, idle } = totals;
         let (text, source) = (inert(&instruction.text), inert(&instruction.source));

@@ -29,6 +29,7 @@ fn a_kernel_pattern_is_text_with_wildcards_and_anchors() {
 #[test]
 fn every_query_takes_every_filter() {
     let fixture = fixture();
+    assert_eq!(fixture.columns("summary --label host=x --label commit=a", "capture"), ["first"]);
     for (sampled, counted, kernel) in [("sampled", "counted", "Gemm_2<'a'>"), ("not chosen", "nor this", "gemm")] {
         add_samples(&fixture, &Recording { name: sampled, kernel, ..gemm() }, SampleMethod::Stochastic);
         add_pass(&fixture, &Recording { name: counted, kernel, ..gemm() }, "gfx942", &[(1, "TCC_HIT", 1.0)]);
@@ -40,7 +41,6 @@ fn every_query_takes_every_filter() {
         kernels.dedup();
         assert_eq!(kernels, ["Gemm_2<'a'>"], "{}", query.name);
     }
-    assert_eq!(fixture.columns("summary --label host=x --label commit=a", "capture"), ["first"]);
 }
 
 #[test]
