@@ -4,9 +4,9 @@
 -- kernel's name, the chip and the labels: give two builds different labels. Each counter is averaged over the launches
 -- that have it, with or without `_sum`, and rates are ratios of those means.
 --
--- On Instinct, L1 misses are the `TCP_TCC_*_REQ` reads, writes and atomics, out of `TCP_TOTAL_CACHE_ACCESSES`. On Radeon,
--- where AMD calls this cache L0, they are `TCP_REQ_MISS` out of `TCP_REQ`. L2 has `TCC_HIT` and `TCC_MISS`, or `GL2C_HIT`
--- and `GL2C_MISS`. Without the raw counters, the means of AMD's `L0CacheHit` and `L2CacheHit` stand in.
+-- On Instinct, L1 misses are the `TCP_TCC_*_REQ` reads, writes and atomics, out of `TCP_TOTAL_CACHE_ACCESSES`. On
+-- Radeon, where AMD calls this cache L0, they are `TCP_REQ_MISS` out of `TCP_REQ`. L2 has `TCC_HIT` and `TCC_MISS`, or
+-- `GL2C_HIT` and `GL2C_MISS`. Without the raw counters, the means of AMD's `L0CacheHit` and `L2CacheHit` stand in.
 --
 -- example: --kernel gemm
 --
@@ -19,8 +19,8 @@
 -- column: l1_hit_share                             The part of L1 accesses that did not go on to the next level.
 -- column: l2_hit_share                             Hits, as a part of hits and misses.
 -- column: lds_conflict_share                       The part of the LDS's active cycles that went to bank conflicts.
--- column: amd_conflict_share                       AMD's `LDSBankConflict`: the same on Radeon, but on Instinct a part of
---                                                  the GPU's time.
+-- column: amd_conflict_share                       AMD's `LDSBankConflict`: the same on Radeon, but on Instinct a part
+--                                                  of the GPU's time.
 -- column: conflicts_per_op (cycles)                Conflict cycles for each LDS instruction.
 -- column: conflict_cycles (cycles, detail)         Conflict cycles of a launch.
 -- column: l1_accesses (count, detail)              L1 accesses of a launch.
@@ -133,7 +133,8 @@ select
     conflict_cycles, l1_accesses,
     l2_hits + l2_misses as l2_accesses,
     dispatches, missing,
-    'some rates lack counters; record them, in several passes if need be, with `rocprofv3 --pmc ' || missing || '`' as note
+    'some rates lack counters; record them, in several passes if need be, with `rocprofv3 --pmc ' || missing || '`'
+        as note
 from rated
 order by
     (l2_hits + l2_misses) * dispatches desc nulls last, l1_accesses * dispatches desc nulls last,

@@ -70,7 +70,7 @@ select
          when line is null then '(no source line)'
          else trim(replace(text, chr(9), ' ')) end as text,
     case when wave_size is null
-        then 'the wave size is unknown, so there are no shares; ingest the agent_info.csv or results.json of the run too'
+        then 'the wave size is unknown, so there are no shares; add the agent_info.csv or results.json of the run'
     end as note
 from variants v
 join sized s on s.variant = v.variant

@@ -1,7 +1,8 @@
 -- How busy each pipe of a SIMD was while a kernel ran.
 --
--- A stochastic sample notes, for the whole SIMD, which pipes were offered an instruction in that cycle and which refused
--- it. A pipe that often refuses is a bottleneck. If all are mostly unused, the waves are waiting, and `stalls` says why.
+-- A stochastic sample notes, for the whole SIMD, which pipes were offered an instruction in that cycle and which
+-- refused it. A pipe that often refuses is a bottleneck. If all are mostly unused, the waves are waiting, and `stalls`
+-- says why.
 --
 -- example: --kernel gemm
 --

@@ -21,6 +21,7 @@
 -- legend: (share) share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
 -- legend: (samples) sample_share is of all the kernel's samples of that method, whether or not the wave issued.
 -- needs: a thread trace with its waves (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
+-- rows: 20
 with traced as (
     select variant, reason, cast(sum(cycles) as bigint) as total_cycles
     from reason_costs

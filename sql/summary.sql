@@ -1,8 +1,8 @@
 -- What was recorded, and how well: a row for each kernel of each capture.
 --
 -- The hardware records the instructions of one compute unit in each traced shader engine, so `waves` is a sample of
--- `launched`. A wave counts for the kernel that it entered, or else for that of the traced launch. What a capture did not
--- record is null.
+-- `launched`. A wave counts for the kernel that it entered, or else for that of the traced launch. What a capture did
+-- not record is null.
 --
 -- example: --label commit=3f2a
 --

@@ -1,4 +1,5 @@
--- The GPU of each kernel: that of its launches, or else that of its capture. A value is null if those GPUs differ in it.
+-- The GPU of each kernel: that of its launches, or else that of its capture. A value is null if those GPUs differ in
+-- it.
 --
 -- column: capture_id                The capture.
 -- column: kernel_id                 The kernel. Null for what belongs to no known one.

@@ -23,25 +23,35 @@ const NULL: &str = "-";
 pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     let columns = answer.schema().fields().iter().map(|field| Column::new(field, answer.header)).collect_vec();
     let styles = columns.iter().map(|column| column.style).collect_vec();
+    let sections = columns.iter().positions(|column| column.is(|it| it.is_section)).collect_vec();
     let room = out.width().unwrap_or(usize::MAX);
     let mut table = Table { columns, room, widths: None, shortened: BTreeSet::new(), left_out: BTreeSet::new() };
     let (limit, header) = (answer.table_rows.unwrap_or(usize::MAX), answer.header);
     let mut page = Vec::new();
-    let mut total = 0;
+    let (mut total, mut kept) = (0, 0);
+    let (mut section, mut in_section) = (Vec::new(), 0);
     let mut filled = BTreeSet::new();
     for batch in answer {
         let batch = batch?;
-        let wanted = batch.num_rows().min(limit.saturating_sub(total));
+        let wanted = if sections.is_empty() { batch.num_rows().min(limit - kept) } else { batch.num_rows() };
         total += batch.num_rows();
         let shown = batch.slice(0, wanted);
         filled.extend(filled_columns(&shown));
-        page.extend(cells::styled_rows(&shown, &styles)?);
+        for row in cells::styled_rows(&shown, &styles)? {
+            let own = sections.iter().map(|&index| row[index].clone()).collect_vec();
+            in_section = if own == section { in_section + 1 } else { 1 };
+            section = own;
+            if in_section <= limit {
+                kept += 1;
+                page.push(row);
+            }
+        }
         if page.len() >= PAGE_ROWS {
             table.write_page(&std::mem::take(&mut page), out)?;
         }
     }
     if table.widths.is_none() && header.is_some() && total > 0 {
-        table.write_whole(&page, out)?;
+        table.write_whole(&page, &sections, out)?;
     } else {
         table.write_page(&page, out)?;
     }
@@ -51,8 +61,8 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
             say("note", &legend.text);
         }
     }
-    if total > limit {
-        say("note", &format!("these are {limit} of {} rows; --limit 0 shows all", text::grouped(&total.to_string())));
+    if total > kept {
+        say("note", &format!("these are {kept} of {} rows; --limit 0 shows all", text::grouped(&total.to_string())));
     }
     table.losses().filter(|_| total > 0 || header.is_none()).inspect(|losses| say("note", losses));
     Ok(())
@@ -111,13 +121,12 @@ struct Table {
 
 impl Table {
     /// A canned answer that fits one page can be arranged by what all its rows hold.
-    fn write_whole(&mut self, rows: &[Row], out: &mut Destination) -> Result<()> {
+    fn write_whole(&mut self, rows: &[Row], sections: &[usize], out: &mut Destination) -> Result<()> {
         let mut columns = self.columns.clone();
         for index in (1..columns.len()).filter(|&index| self.columns[index].is(|it| it.is_tiebreak)) {
             let pairs = rows.iter().map(|row| (&row[index - 1], &row[index])).unique();
             columns[index].demand.is_detail = pairs.map(|(before, _)| before).all_unique();
         }
-        let sections = columns.iter().positions(|column| column.is(|it| it.is_section)).collect_vec();
         for (number, rows) in rows.chunk_by(|a, b| sections.iter().all(|&index| a[index] == b[index])).enumerate() {
             let mut rows = rows.to_vec();
             (self.columns, self.widths) = (columns.clone(), None);

@@ -3,7 +3,7 @@
 use wavelake::model::{Pipe, SampleMethod, StallReason};
 use wavelake::tables::*;
 
-use super::fixture::{Fixture, Recording, gemm, write};
+use super::fixture::{Executed, Fixture, Recording, gemm, write};
 
 fn add(fixture: &Fixture, name: &'static str, hash: Option<i64>, method: SampleMethod) {
     add_samples(fixture, &Recording { name, hash, ..gemm() }, method);
@@ -104,6 +104,25 @@ fn host_trap_stalls_are_grouped_by_instruction_and_say_so() {
         ["60||v_add_f32 v0, v1, v2", "20||s_waitcnt vmcnt(0)", "15||v_add_f32 v3, v4, v5", "5||(unknown instruction)"];
     assert_eq!(fixture.columns("stalls", "samples reason instruction"), expected);
     assert_eq!(fixture.ask("stalls").succeeds().stderr.matches("grouped by the sampled instruction").count(), 1);
+}
+
+#[test]
+fn a_long_section_of_a_table_does_not_hide_the_next() {
+    let fixture = Fixture::new([]);
+    for name in ["one", "two"] {
+        let text = |n| &*format!("s_nop {n}").leak();
+        let instructions = (0..25).map(|n| Executed { text: Some(text(n)), ..gemm().instructions.remove(0) }).collect();
+        let recording = Recording { name, instructions, ..gemm() };
+        fixture.add_with(&recording, |attempt| {
+            recording.write_code(attempt);
+            write::<Kernels>(attempt, [KernelRow { function_hash: None, ..recording.kernel_row() }]);
+            let row = |code_id| SampleStatsRow { code_id: Some(code_id), samples: 1, ..Default::default() };
+            write::<SampleStats>(attempt, (0..25).map(row));
+        });
+    }
+    let table = fixture.ask("stalls").succeeds();
+    assert_eq!(table.stdout.matches("method   host_trap").count(), 2);
+    assert!(table.stderr.contains("these are 40 of 50 rows"), "{}", table.stderr);
 }
 
 #[test]
