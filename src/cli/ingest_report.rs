@@ -86,7 +86,8 @@ fn list(findings: &Findings) -> String {
     ];
     let counts =
         counts.into_iter().filter(|&(count, ..)| count > 0).map(|(count, one, many)| counted(count, one, many));
-    findings.gpu.iter().cloned().chain(counts).join(", ")
+    let parts = findings.gpu.iter().cloned().chain(counts).collect_vec();
+    if parts.is_empty() { "no records".to_owned() } else { parts.join(", ") }
 }
 
 fn counted(count: i64, one: &str, many: &str) -> String {

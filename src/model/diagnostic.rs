@@ -64,6 +64,7 @@ enumeration! {
         AmbiguousCodeObject = "ambiguous_code_object",
         WrongCodeObject = "wrong_code_object",
         MatchedCodeObject = "matched_code_object",
+        MatchedSource = "matched_source",
         UnusedCodeObject = "unused_code_object",
         NoTracedWaves = "no_traced_waves",
         NoInstructions = "no_instructions",
@@ -88,8 +89,8 @@ impl DiagnosticKind {
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
             | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | RoundedNumbers | StrayRows
             | EmptyProfile => Severity::Warning,
-            NoRecords | MatchedCodeObject | UnusedCodeObject | NoTracedWaves | NoInstructions | TracingStalled
-            | Repaired | NoDebugInfo => Severity::Note,
+            NoRecords | MatchedCodeObject | UnusedCodeObject | MatchedSource | NoTracedWaves | NoInstructions
+            | TracingStalled | Repaired | NoDebugInfo => Severity::Note,
         }
     }
 }

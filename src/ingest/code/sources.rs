@@ -20,7 +20,11 @@ pub fn lines(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> impl Iterator<Item = SourceLineRow> {
     let snapshots = if files.is_empty() { BTreeMap::new() } else { snapshot_copies(capture, diagnostics) };
-    let mut found = source_root.map(|root| under_root(root, files)).unwrap_or_default();
+    let mut found = source_root
+        .map(|root| {
+            under_root(root, files.iter().filter(|file| !snapshots.contains_key(&components(file))), diagnostics)
+        })
+        .unwrap_or_default();
     found.extend(files.iter().filter_map(|file| Some((file, (*snapshots.get(&components(file))?).clone()))));
 
     let texts = found
@@ -65,7 +69,11 @@ fn snapshot_copies<'a>(
 
 /// A tree that has moved keeps the tail of each path, so the longest tail that exists under the root is the file.
 /// If two paths lead to one file, only the one with the longer tail does.
-fn under_root<'a>(root: &Path, files: &'a BTreeSet<String>) -> BTreeMap<&'a String, InputFile> {
+fn under_root<'a>(
+    root: &Path,
+    files: impl Iterator<Item = &'a String>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> BTreeMap<&'a String, InputFile> {
     let find = |file: &'a String| {
         let names = components(file);
         (0..names.len()).find_map(|skipped| {
@@ -74,12 +82,17 @@ fn under_root<'a>(root: &Path, files: &'a BTreeSet<String>) -> BTreeMap<&'a Stri
             Some((file, names.len() - skipped, copy))
         })
     };
-    let found: Vec<_> = files.iter().filter_map(find).collect();
+    let found: Vec<_> = files.filter_map(find).collect();
     let mut longest = BTreeMap::<&Path, usize>::new();
     for (_, tail, copy) in &found {
         longest.entry(&copy.path).and_modify(|longest| *longest = *tail.max(longest)).or_insert(*tail);
     }
     let best = found.iter().filter(|(_, tail, copy)| longest.get(copy.path.as_path()) == Some(tail));
+    let by_name_alone = best.clone().filter(|(file, tail, _)| *tail == 1 && components(file).len() > 1);
+    let note = |(file, _, copy): &(_, _, InputFile)| {
+        copy.problem(DiagnosticKind::MatchedSource, format!("is taken for {file}, with which it shares only its name"))
+    };
+    diagnostics.extend(by_name_alone.map(note));
     best.map(|(file, _, copy)| (*file, copy.clone())).collect()
 }
 

@@ -84,3 +84,24 @@ fn rocprofv2_notes_give_the_dispatch_the_kernel_and_the_dump() {
     scratch.write(&format!("v2/{dump}"), scratch.read(GEMM_CODE));
     assert_eq!(scratch.rows_in("v2", waves), ["17,3,gemm,false"]);
 }
+
+#[test]
+fn a_backup_beside_a_trace_is_not_counted_again() {
+    let scratch = Scratch::with_example();
+    let once = scratch.rows_in("in", FINGERPRINT);
+    scratch.write(&format!("{}.bak", GEMM_TRACES[0]), scratch.read(GEMM_TRACES[0]));
+    assert_eq!(scratch.rows_in("in", FINGERPRINT), once);
+}
+
+#[test]
+fn runs_that_share_only_a_trace_without_waves_are_both_stored() {
+    let scratch = Scratch::with_example();
+    let mut waveless = scratch.read(GEMM_TRACES[0])[..8].to_vec();
+    waveless.extend([0x10, 0x00].repeat(64));
+    for (run, trace) in ["a", "b"].into_iter().zip(GEMM_TRACES) {
+        scratch.write(&format!("{run}/source_1_se0.att"), scratch.read(trace));
+        scratch.write(&format!("{run}/source_1_se1.att"), &waveless);
+        scratch.run(&["ingest", run, "-o", "ds"]).succeeds();
+    }
+    assert_eq!(scratch.rows("select count(*) from traces group by capture_id"), ["2", "2"]);
+}

@@ -31,6 +31,46 @@ fn with_other_instructions(code: &[u8]) -> Vec<u8> {
     patched(code, |instruction| instruction.copy_from_slice(&TWO_SCALAR_MOVES))
 }
 
+/// A `code.json` in which every instruction ran. Like rocprofv3's, it goes a word past the function.
+fn write_listing(scratch: &Scratch, code: &[u8]) {
+    let object = CodeObject::parse(code.to_vec().into()).unwrap();
+    let kernel = object.functions().iter().find(|function| function.is_kernel).unwrap();
+    let label = (format!("; {}", kernel.symbol.as_ref().unwrap()), kernel.range.start, 0);
+    let lines = object.disassemble(kernel).unwrap().into_iter().map(|line| (line.text, line.vaddr, 1));
+    let row = |(index, (text, vaddr, hits))| json!([text, 0, index, "C:/a.h:7 -> /k.hip:?", 1, vaddr, hits, 0, 0, 0]);
+    let rows: Vec<_> = [label]
+        .into_iter()
+        .chain(lines)
+        .chain([("s_nop 0".into(), kernel.range.end, 0)])
+        .enumerate()
+        .map(row)
+        .collect();
+    scratch.write("in/ui_output_agent_4242_dispatch_1/code.json", json!({"code": rows}).to_string());
+}
+
+#[test]
+fn a_loose_code_object_that_contradicts_the_listing_is_not_used() {
+    let scratch = Scratch::with_example();
+    let expected = scratch.rows_in("in", GEMM_HITS);
+    let code = scratch.take(GEMM_CODE);
+    write_listing(&scratch, &code);
+    scratch.write("in/stale.hsaco", with_other_registers(&code));
+    assert_eq!(scratch.rows_in("in", GEMM_HITS), expected);
+}
+
+#[test]
+fn a_dump_that_a_later_run_overwrote_is_not_used_for_the_earlier_one() {
+    let scratch = Scratch::with_example();
+    scratch.write(
+        "in/generated/1000_9000_shader_engine_0_2.att",
+        scratch.read("in/generated/1000_4242_shader_engine_0_2.att"),
+    );
+    scratch.write(GEMM_CODE, with_other_instructions(&scratch.read(GEMM_CODE)));
+    scratch.ingest().succeeds();
+    assert_eq!(scratch.rows(GEMM_HITS), [""; 0]);
+    assert_eq!(scratch.rows("select sum(unplaced_instructions) from traces where dispatch_id = 2"), ["0"]);
+}
+
 #[test]
 fn without_code_the_timings_are_stored_and_the_file_is_named() {
     let scratch = Scratch::with_example();
@@ -98,13 +138,7 @@ fn a_listing_stands_in_for_a_missing_code_object() {
     let scratch = Scratch::with_example();
     let hash = "select function_hash from kernels where code_object_id = 1";
     let expected = [GEMM_HITS, hash].map(|query| scratch.rows_in("in", query));
-    let object = CodeObject::parse(scratch.take(GEMM_CODE).into()).unwrap();
-    let kernel = object.functions().iter().find(|function| function.is_kernel).unwrap();
-    let label = (format!("; {}", kernel.symbol.as_ref().unwrap()), kernel.range.start);
-    let lines = object.disassemble(kernel).unwrap().into_iter().map(|line| (line.text, line.vaddr));
-    let row = |(index, (text, vaddr))| json!([text, 0, index, "C:/a.h:7 -> /k.hip:?", 1, vaddr, 0, 0, 0, 0]);
-    let rows: Vec<_> = [label].into_iter().chain(lines).enumerate().map(row).collect();
-    scratch.write("in/ui_output_agent_4242_dispatch_1/code.json", json!({"code": rows}).to_string());
+    write_listing(&scratch, &scratch.take(GEMM_CODE));
 
     scratch.ingest().arg("--strict").succeeds();
     assert_eq!([GEMM_HITS, hash].map(|query| scratch.rows(query)), expected);

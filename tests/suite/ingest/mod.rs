@@ -3,6 +3,8 @@
 mod captures;
 mod code;
 mod damage;
+mod packed;
+mod records;
 mod sources;
 mod totals;
 

@@ -28,7 +28,8 @@ fn a_moved_tree_is_found_by_the_longest_tail_of_each_path() {
     scratch.write("root/kernels/gemm.hip", "\u{feff}near\r\nsecond\r\n");
     scratch.write("root/gemm.hip", "far");
     scratch.write("root/tile.h", b"caf\xe9");
-    scratch.ingest().args(["--source-root", "root"]).succeeds();
+    let report = scratch.ingest().args(["--source-root", "root"]).succeeds().stderr;
+    assert!(report.contains("is taken for /kernels/tile.h, with which it shares only its name"), "{report}");
     assert_eq!(
         scratch.rows("select file, line, text from source_lines order by 1, 2"),
         ["/kernels/gemm.hip,1,near", "/kernels/gemm.hip,2,second", "/kernels/tile.h,1,caf\u{fffd}"]
