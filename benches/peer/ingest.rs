@@ -67,7 +67,7 @@ fn repeat(from: &Path, to: &Path, traces: &BTreeMap<PathBuf, u64>, repeats: u64)
 }
 
 /// So that the timed run does not wait for these writes when it syncs its own.
-fn copy_durably(from: &Path, to: &Path) -> Result<()> {
+pub fn copy_durably(from: &Path, to: &Path) -> Result<()> {
     fs::copy(from, to)?;
     Ok(File::open(to)?.sync_all()?)
 }

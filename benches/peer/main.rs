@@ -2,11 +2,15 @@
 //!
 //!     cargo bench -- --amd-decoder librocprof-trace-decoder.so CAPTURE...
 //!     cargo bench -- --sample-csv 20000000
+//!     cargo bench -- --sample-json 1250000
+//!     cargo bench -- --wave-json CAPTURE...
 
 mod amd;
 mod decode;
 mod ingest;
 mod sample_csv;
+mod sample_json;
+mod wave_json;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,7 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 struct Arguments {
     /// AMD's librocprof-trace-decoder.so
-    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present = "sample_csv")]
+    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json"])]
     amd_decoder: Option<PathBuf>,
     /// Folders of rocprofv3 output, with their code objects
     #[arg(requires = "amd_decoder")]
@@ -31,6 +35,12 @@ struct Arguments {
     /// Import a generated CSV of this many samples, of 280 bytes each. It needs python3 with duckdb
     #[arg(long, value_name = "ROWS")]
     sample_csv: Option<u64>,
+    /// Import a generated results.json of this many samples, of 1,150 bytes each
+    #[arg(long, value_name = "SAMPLES")]
+    sample_json: Option<u64>,
+    /// Import the decoded traces in these folders. It needs python3 with pandas
+    #[arg(long, value_name = "CAPTURE", num_args = 1..)]
+    wave_json: Vec<PathBuf>,
     /// How often each side is timed. The fastest time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -57,12 +67,18 @@ fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
 }
 
 fn main() -> Result<()> {
-    let Arguments { amd_decoder, captures, sample_csv, rounds, .. } = Arguments::parse();
+    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, rounds, .. } = Arguments::parse();
     if let Some(amd_decoder) = amd_decoder {
         thread_traces(&amd_decoder, &captures, rounds)?;
     }
     if let Some(rows) = sample_csv {
         sample_csv::compare(rows, rounds)?;
+    }
+    if let Some(samples) = sample_json {
+        sample_json::measure(samples, rounds)?;
+    }
+    if !wave_json.is_empty() {
+        wave_json::compare(&wave_json, rounds)?;
     }
     Ok(())
 }

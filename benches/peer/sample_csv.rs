@@ -13,8 +13,8 @@ use wavelake::model::{Enumeration, InstructionType, StallReason};
 
 use crate::ingest::{rows, run};
 
-const SITES: usize = 4000;
-const SAMPLES_A_DISPATCH: u64 = 20_000;
+pub const SITES: usize = 4000;
+pub const SAMPLES_A_DISPATCH: u64 = 20_000;
 
 /// DuckDB would take the masks for floating point. It prints the seconds of the copy alone, without Python's start.
 const DUCKDB: &str = "
@@ -60,7 +60,7 @@ fn duckdb(input: &Path, output: &Path) -> Result<Duration> {
 /// In rocprofv3's layout: a few sites are hot, times are only roughly in order, and one wave in eight has diverged.
 fn generate(path: &Path, samples: u64) -> Result<()> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let sites = (0..SITES).map(site).collect::<Vec<_>>();
+    let sites = (0..SITES).map(site).map(|(text, source)| format!("\"{text}\",\"{source}\"")).collect::<Vec<_>>();
     let types = spelled::<InstructionType>("TYPE");
     let reasons = spelled::<StallReason>("NOT_ISSUED_REASON");
     let mut file = BufWriter::with_capacity(1 << 20, File::create(path)?);
@@ -84,7 +84,7 @@ fn generate(path: &Path, samples: u64) -> Result<()> {
 }
 
 /// The instruction and its source. Every third is inlined.
-fn site(number: usize) -> String {
+pub fn site(number: usize) -> (String, String) {
     let (low, high) = (number % 250, number / 250);
     let text = match number % 4 {
         0 => format!("global_load_dwordx2 v[{low}:{}], v[2:3], off offset:{}", low + 1, high * 64),
@@ -93,10 +93,10 @@ fn site(number: usize) -> String {
     };
     let inlined =
         if number.is_multiple_of(3) { format!("/src/generated/include/tile.h:{} -> ", 1 + low) } else { "".into() };
-    format!("\"{text}\",\"{inlined}/src/generated/kernels/attention.hip:{}\"", 1 + number / 5)
+    (text, format!("{inlined}/src/generated/kernels/attention.hip:{}", 1 + number / 5))
 }
 
-fn spelled<T: Enumeration>(kind: &str) -> Vec<String> {
+pub fn spelled<T: Enumeration>(kind: &str) -> Vec<String> {
     T::NAMES
         .iter()
         .map(|name| format!("\"ROCPROFILER_PC_SAMPLING_INSTRUCTION_{kind}_{}\"", name.to_uppercase()))

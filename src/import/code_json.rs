@@ -1,23 +1,25 @@
 //! `code.json`: the disassembly that rocprofv3 writes beside a decoded trace, or with samples for the viewer.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::listing::{ListedSamples, ListedTotals, ListingRow};
-use crate::model::{CodeObjectId, Cycles, Vaddr};
+use super::{InputFile, json};
+use crate::model::{CodeObjectId, Cycles, Diagnostic, Vaddr};
 
-/// The rows. There are none if no wave was traced.
-pub fn read(bytes: &[u8]) -> serde_json::Result<Vec<ListingRow>> {
-    #[derive(Deserialize)]
-    struct File {
-        code: Option<Vec<Row>>,
-        /// Only rocprofv2 writes it.
-        top_n: Option<IgnoredAny>,
-    }
-    let File { code, top_n } = serde_json::from_slice(bytes)?;
-    let rows = code.unwrap_or_default();
+/// The whole rows, and what kept it from reading all. There are none if no wave was traced.
+pub fn read(file: &InputFile) -> (Vec<ListingRow>, Option<Diagnostic>) {
+    let (mut rows, mut from_rocprofv2) = (Vec::<Row>::new(), false);
+    let finding = json::members(file, |cursor, key| {
+        from_rocprofv2 |= key == "top_n";
+        if key == "code" { cursor.items(&mut rows) } else { cursor.skip() }
+    });
+    // A cut takes `top_n` with it, but where rocprofv3 repeats a code object, rocprofv2 counts its rows.
+    let counts_rows = || rows.windows(2).all(|pair| pair[0].code_object_id != pair[1].code_object_id);
+    from_rocprofv2 |= finding.is_some() && rows.iter().all(|row| row.idle.is_none()) && counts_rows();
     let timed = rows.iter().any(|row| row.latency != 0);
-    Ok(rows.into_iter().map(|row| row.listed(top_n.is_none(), timed)).collect())
+    (rows.into_iter().map(|row| row.listed(!from_rocprofv2, timed)).collect(), finding)
 }
 
 /// By position. Rows have grown with each release.
@@ -46,17 +48,17 @@ struct Row {
 
 /// Skips the positions past the known ones.
 impl<'de> Deserialize<'de> for Row {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Cells;
-        impl<'de> serde::de::Visitor<'de> for Cells {
+        impl<'de> Visitor<'de> for Cells {
             type Value = Row;
 
             fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 formatter.write_str("a row")
             }
 
-            fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut cells: A) -> Result<Row, A::Error> {
-                let row = Row::deserialize(serde::de::value::SeqAccessDeserializer::new(&mut cells))?;
+            fn visit_seq<A: SeqAccess<'de>>(self, mut cells: A) -> Result<Row, A::Error> {
+                let row = Row::deserialize(SeqAccessDeserializer::new(&mut cells))?;
                 while cells.next_element::<IgnoredAny>()?.is_some() {}
                 Ok(row)
             }

@@ -46,6 +46,14 @@ impl Flaw {
     }
 }
 
+/// Visits the members of a file's outermost object. Returns what stopped that early.
+pub fn members(file: &InputFile, visit: impl FnMut(&mut Cursor, &str) -> Result<()>) -> Option<Diagnostic> {
+    match file.contents() {
+        Ok(contents) => Cursor::new(&contents).object(visit).err().map(|flaw| flaw.finding(file)),
+        Err(problem) => Some(problem),
+    }
+}
+
 pub struct Cursor<'a> {
     contents: &'a Contents,
     bytes: &'a [u8],
@@ -188,6 +196,12 @@ impl<'a> Cursor<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// Passes over a value, and gives its bytes.
+    pub fn raw(&mut self) -> Result<&'a [u8]> {
+        let start = self.position;
+        self.skip().map(|()| &self.bytes[start..self.position])
     }
 
     /// Passes over a member's value that holds only lists and numbers, without looking at its many brackets.

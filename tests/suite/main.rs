@@ -6,6 +6,7 @@ mod code_object;
 mod dataset;
 mod example;
 mod export;
+mod import;
 mod ingest;
 mod isa;
 mod query;

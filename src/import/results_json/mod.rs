@@ -39,7 +39,8 @@ pub fn runs(file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
         {
             run.sample_methods.extend(records::has_any(&contents, list).then_some(method));
         }
-        if flaw.is_none() {
+        run.diagnostics.extend(process.rejects.finding(file, "GPUs, kernels or names"));
+        if flaw.is_none() && run.diagnostics.is_empty() {
             sdk::note_if_empty(&mut run, file);
         }
         runs.push(run);

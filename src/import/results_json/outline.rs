@@ -1,7 +1,9 @@
 //! The first pass: each process's tables, and where its long lists begin.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use super::records::Rejects;
 use crate::import::json::{Cursor, Flaw, Result};
 use crate::import::sdk::{self, AgentRecord, Handle, SymbolRecord};
 use crate::import::{Contents, InputFile};
@@ -28,6 +30,8 @@ pub struct Process {
     pub collections: Option<usize>,
     pub host_trap: Option<usize>,
     pub stochastic: Option<usize>,
+    /// Of the tables.
+    pub rejects: Rejects,
 }
 
 #[derive(Default)]
@@ -52,7 +56,7 @@ pub struct CodeObjectRecord {
     pub load_size: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct CounterName {
     pub id: Handle,
     pub name: String,
@@ -95,15 +99,15 @@ impl Process {
                 "pid" => cursor.value().map(|pid| self.pid = pid),
                 _ => cursor.skip(),
             }),
-            "agents" => cursor.items(&mut self.agents),
-            "code_objects" => cursor.items(&mut self.code_objects),
-            "kernel_symbols" => cursor.items(&mut self.symbols),
-            "counters" => cursor.items(&mut self.counter_names),
+            "agents" => table(cursor, &mut self.agents, &mut self.rejects),
+            "code_objects" => table(cursor, &mut self.code_objects, &mut self.rejects),
+            "kernel_symbols" => table(cursor, &mut self.symbols, &mut self.rejects),
+            "counters" => table(cursor, &mut self.counter_names, &mut self.rejects),
             "strings" => cursor.object(|cursor, key| match key {
-                "pc_sample_instructions" => cursor.items(&mut self.strings.instructions),
-                "pc_sample_comments" => cursor.items(&mut self.strings.comments),
-                "att_filenames" => cursor.items(&mut self.strings.traces),
-                "code_object_snapshot_filenames" => cursor.items(&mut self.strings.dumps),
+                "pc_sample_instructions" => table(cursor, &mut self.strings.instructions, &mut self.rejects),
+                "pc_sample_comments" => table(cursor, &mut self.strings.comments, &mut self.rejects),
+                "att_filenames" => table(cursor, &mut self.strings.traces, &mut self.rejects),
+                "code_object_snapshot_filenames" => table(cursor, &mut self.strings.dumps, &mut self.rejects),
                 _ => cursor.skip(),
             }),
             "buffer_records" | "callback_records" => cursor.object(|cursor, key| {
@@ -120,4 +124,19 @@ impl Process {
             _ => cursor.skip(),
         }
     }
+}
+
+/// An entry that cannot be read becomes a placeholder, since others are found by their position.
+fn table<T: DeserializeOwned + Default>(
+    cursor: &mut Cursor,
+    entries: &mut Vec<T>,
+    rejects: &mut Rejects,
+) -> Result<()> {
+    cursor.list(|cursor| {
+        let start = cursor.position();
+        // Paths are written as the bytes that they are, in whatever encoding.
+        let entry = serde_json::from_str(&String::from_utf8_lossy(cursor.raw()?));
+        entries.push(entry.map_err(|error| rejects.add(start, &Flaw::within(start, &error))).unwrap_or_default());
+        Ok(())
+    })
 }

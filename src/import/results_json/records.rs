@@ -31,8 +31,11 @@ pub struct Rejects {
 }
 
 impl Rejects {
-    pub fn add(&mut self, position: usize, cause: impl Into<String>) {
-        self.first.get_or_insert_with(|| (position, cause.into()));
+    pub fn add(&mut self, position: usize, flaw: &Flaw) {
+        self.first.get_or_insert_with(|| match flaw {
+            Flaw::Damaged { cause, .. } => (position, cause.clone()),
+            Flaw::Cut => (position, "it is incomplete".to_owned()),
+        });
         self.count += 1;
     }
 
@@ -68,13 +71,12 @@ pub fn for_each<T: Send, E>(
         for (record, parsed) in records.iter().zip(parsed) {
             match parsed {
                 Ok(parsed) => take(parsed)?,
-                Err(Flaw::Damaged { cause, .. }) => rejects.add(record.start, cause),
-                Err(Flaw::Cut) => rejects.add(record.start, "it is incomplete"),
+                Err(flaw) => rejects.add(record.start, &flaw),
             }
         }
     }
     if let Err(Flaw::Damaged { position, cause }) = more {
-        rejects.add(position, format!("{cause}, so the rest of the list is lost"));
+        rejects.add(position, &Flaw::Damaged { position, cause: format!("{cause}, so the rest of the list is lost") });
     }
     Ok(())
 }

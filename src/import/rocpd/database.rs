@@ -1,11 +1,11 @@
-//! Opens a database without touching it, and finds each process's tables.
+//! Finds each process's tables, and queries them.
 
 use std::collections::BTreeSet;
 
 use rusqlite::types::{FromSql, ValueRef};
-use rusqlite::{Connection, OpenFlags, Row};
-use url::Url;
+use rusqlite::{Connection, Row};
 
+use super::source::Source;
 use crate::import::{InputFile, sdk};
 use crate::model::{Diagnostic, DiagnosticKind};
 
@@ -13,26 +13,24 @@ use crate::model::{Diagnostic, DiagnosticKind};
 const PROCESS_TABLE: &str = "rocpd_info_process";
 
 pub struct Database<'a> {
-    pub file: &'a InputFile,
+    file: &'a InputFile,
     connection: Connection,
     tables: BTreeSet<String>,
+    /// Declared after the connection, so that it outlives it.
+    pub source: Source,
 }
 
 impl<'a> Database<'a> {
     pub fn open(file: &'a InputFile) -> Result<Self, Diagnostic> {
-        let path = std::path::absolute(&file.location).map_err(|error| file.unreadable(error))?;
-        let mut url = Url::from_file_path(path).map_err(|()| file.unreadable("its path is not valid"))?;
-        // Read-only alone would still make lock and journal files beside it.
-        url.set_query(Some("immutable=1"));
+        let source = Source::new(file)?;
         let open = || -> rusqlite::Result<Self> {
-            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            let connection = Connection::open_with_flags(url.as_str(), flags)?;
+            let connection = source.connect()?;
             // This makes SQLite read what is left of a cut file, which it otherwise refuses.
             connection.pragma_update(None, "writable_schema", true)?;
             let tables = (connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?)
                 .query_map([], |row| row.get(0))?
                 .collect::<rusqlite::Result<_>>()?;
-            Ok(Self { file, connection, tables })
+            Ok(Self { file, connection, tables, source })
         };
         open().map_err(|error| file.unreadable(error))
     }
@@ -63,17 +61,6 @@ impl<'a> Database<'a> {
     pub fn process(&self, name: Option<&str>) -> Result<Process<'_>, Diagnostic> {
         let found = self.processes().into_iter().find(|process| process.name.as_deref() == name);
         found.ok_or_else(|| sdk::unknown_process(self.file))
-    }
-
-    /// If the file is shorter than its header says.
-    pub fn cut(&self) -> Option<Diagnostic> {
-        let head = self.file.head().ok()?;
-        let page_bytes = u16::from_be_bytes(*head.get(16..)?.first_chunk()?);
-        let page_bytes = if page_bytes == 1 { 1 << 16 } else { u64::from(page_bytes) };
-        let expected = page_bytes * u64::from(u32::from_be_bytes(*head.get(28..)?.first_chunk()?));
-        let message =
-            format!("is cut short at byte {} of {expected}; the rows that can be reached are kept", self.file.size);
-        (self.file.size < expected).then(|| self.file.problem(DiagnosticKind::CutFile, message))
     }
 }
 
@@ -117,12 +104,22 @@ impl Process<'_> {
         Ok(())
     }
 
+    /// Whether a query gives a row. If it fails, reading those rows reports that.
+    pub fn may_find(&self, query: &str) -> bool {
+        let mut found = false;
+        let read = self.each(&format!("{query} LIMIT 1"), |_| {
+            found = true;
+            Ok(())
+        });
+        found || read.is_err() && self.database.source.cut.is_none()
+    }
+
     /// Turns the database's own failure into a finding, since the rows before it are sound. Other errors pass.
     pub fn salvage(&self, what: &str, read: anyhow::Result<()>) -> anyhow::Result<Option<Diagnostic>> {
         let Err(error) = read else { return Ok(None) };
         let cause = error.downcast::<rusqlite::Error>()?;
         let message = format!("its {what} cannot all be read: {cause}; those before the damage are kept");
-        Ok(self.database.cut().is_none().then(|| self.database.file.problem(DiagnosticKind::DamagedFile, message)))
+        Ok(self.database.source.cut.is_none().then(|| self.database.file.problem(DiagnosticKind::DamagedFile, message)))
     }
 
     fn table(&self, name: &str) -> String {

@@ -3,6 +3,7 @@
 mod blob;
 mod database;
 mod samples;
+mod source;
 
 use foldhash::{HashMap, HashSet};
 use rusqlite::Row;
@@ -25,7 +26,7 @@ pub fn runs(file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
     let database = Database::open(file)?;
     let runs: anyhow::Result<Vec<Run>> = database.processes().iter().map(run).collect();
     let mut runs = runs.map_err(|error| file.unreadable(error))?;
-    match (database.cut(), runs.last_mut()) {
+    match (database.source.cut.clone(), runs.last_mut()) {
         (Some(cut), Some(last)) => last.diagnostics.push(cut),
         (Some(cut), None) => return Err(cut),
         (None, _) => runs.iter_mut().for_each(|run| sdk::note_if_empty(run, file)),
@@ -91,12 +92,10 @@ fn run(process: &Process) -> anyhow::Result<Run> {
         run.dispatches.extend(dispatch.id.is_none_or(|id| seen.insert(id)).then_some(dispatch));
     })?;
 
-    // Reading the counters and the samples reports what fails here.
-    let finds = |query: &str| process.each(&format!("{query} LIMIT 1"), |_| anyhow::bail!("found")).is_err();
-    run.has_counters = finds(&format!("SELECT 1 {}", values(process)));
+    run.has_counters = process.may_find(&format!("SELECT 1 {}", values(process)));
     for (method, issued) in [(SampleMethod::HostTrap, "IS NULL"), (SampleMethod::Stochastic, "IS NOT NULL")] {
         let query = format!("SELECT 1 FROM {{gpu_pc_sample}} WHERE wave_issued {issued}");
-        run.sample_methods.extend(finds(&query).then_some(method));
+        run.sample_methods.extend(process.may_find(&query).then_some(method));
     }
     run.diagnostics = findings;
     Ok(run)

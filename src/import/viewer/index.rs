@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::rows;
 use crate::import::InputFile;
-use crate::import::json::{Cursor, Result};
+use crate::import::json::{self, Cursor, Result};
 use crate::model::{Diagnostic, DiagnosticKind, Generation};
 
 #[derive(Default)]
@@ -16,7 +15,7 @@ pub struct Index {
 impl Index {
     pub fn read(file: &InputFile, files: &BTreeMap<String, InputFile>, findings: &mut Vec<Diagnostic>) -> Self {
         let (mut index, mut named) = (Self::default(), Vec::new());
-        findings.extend(rows::members(file, |cursor, key| match key {
+        findings.extend(json::members(file, |cursor, key| match key {
             "gfxip" => cursor.value().map(|major| index.generation = generation(major)),
             "counter_names" => cursor.items(&mut index.counter_names),
             // By engine, SIMD, slot and turn.

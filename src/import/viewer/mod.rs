@@ -35,9 +35,8 @@ impl Folder {
     pub fn open(files: &BTreeMap<String, InputFile>) -> (Self, Vec<Diagnostic>) {
         let (mut folder, mut findings) = (Self::default(), Vec::new());
         // Whoever lists the code reports a listing that cannot be read.
-        let listing =
-            files.get(names::LISTING).and_then(|file| Some((file, code_json::read(&file.contents().ok()?).ok()?)));
-        if let Some((file, rows)) = listing {
+        if let Some(file) = files.get(names::LISTING) {
+            let (rows, _) = code_json::read(file);
             if rows.iter().any(|row| row.vaddr.is_none()) {
                 let message = "is rocprofv2's, whose decoded waves are not read; ingest the .att files instead";
                 return (folder, vec![file.problem(DiagnosticKind::NoRecords, message)]);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::lines::{self, Addresses};
 use super::{names, rows};
 use crate::import::InputFile;
-use crate::import::json::{Cursor, Flaw, Result};
+use crate::import::json::{self, Cursor, Flaw, Result};
 use crate::model::{CodeObjectId, Cycles, Diagnostic, Pc, Place, Stay, Vaddr};
 use crate::trace::occupancy::Occupancy;
 
@@ -36,7 +36,7 @@ struct EntryPoint {
 impl OccupancyFile {
     pub fn read(file: &InputFile, addresses: &Addresses, findings: &mut Vec<Diagnostic>) -> Self {
         let (mut lists, mut named, mut announced) = (BTreeMap::new(), HashMap::default(), HashMap::default());
-        findings.extend(rows::members(file, |cursor, key| match (key, names::number(key)) {
+        findings.extend(json::members(file, |cursor, key| match (key, names::number(key)) {
             (_, Some(engine)) => rows::mark(cursor, lists.entry(engine).or_default()),
             ("dispatches", _) => cursor.object(|cursor, index| {
                 named.extend(names::number(index).zip(addresses.entry(&cursor.value::<String>()?)));

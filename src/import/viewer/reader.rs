@@ -84,8 +84,8 @@ impl<'a> Reader<'a> {
                 lanes: None,
                 workgroup: workgroup.flatten(),
             };
-            let stayed = stay.filter(|_| self.stays.is_whole).map(|stay| stay.begin.and(stay.end).is_some());
-            match OpenWave::new(file, wave, stayed) {
+            let is_clipped = self.stays.is_whole && stay.is_some_and(|stay| stay.begin.and(stay.end).is_none());
+            match OpenWave::new(file, wave, is_clipped) {
                 Ok(wave) => self.open.push(wave),
                 Err(problem) => self.findings.push(problem),
             }
@@ -112,6 +112,15 @@ impl<'a> Reader<'a> {
             Some(ordinals[following.checked_sub(1)?]).filter(|&ordinal| time <= self.waves[ordinal as usize].end)
         };
         self.side.read(until, wave_at, batch, &mut self.findings);
+    }
+
+    fn fit_window(&mut self, instructions: usize, until: Cycles) {
+        let is_crowded = self.waves.get(self.opened).is_some_and(|next| next.begin < until);
+        if instructions > BATCH_INSTRUCTIONS * 2 {
+            self.window = (self.window / 2).max(1);
+        } else if instructions < BATCH_INSTRUCTIONS / 2 && !is_crowded {
+            self.window = (self.window * 2).min(WIDEST_WINDOW);
+        }
     }
 
     fn health(&self) -> impl Iterator<Item = Diagnostic> + use<> {
@@ -146,13 +155,7 @@ impl TraceReader for Reader<'_> {
         self.read_waves(until, batch);
         self.read_side_records(until, batch);
 
-        if batch.instructions.len() > BATCH_INSTRUCTIONS * 2 {
-            self.window = (self.window / 2).max(1);
-        } else if batch.instructions.len() < BATCH_INSTRUCTIONS / 2
-            && self.waves.get(self.opened).is_none_or(|next| next.begin >= until)
-        {
-            self.window = (self.window * 2).min(WIDEST_WINDOW);
-        }
+        self.fit_window(batch.instructions.len(), until);
         match self.next_time() {
             Some(time) => self.settled_until = self.settled_until.max(time),
             None if self.open.is_empty() && self.side.is_done() => {
@@ -178,7 +181,7 @@ impl TraceReader for Reader<'_> {
             launches: Vec::new(),
             realtime_hz: self.folder.realtime.as_ref().and_then(|realtime| realtime.hz),
             counter_interval: None,
-            mismatched_waves: Default::default(),
+            mismatched_waves: 0,
             diagnostics: self.findings.into_iter().chain(health).collect(),
         }
     }

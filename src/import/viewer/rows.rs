@@ -1,22 +1,14 @@
 //! Lists of rows of integers, which are nearly all that a folder holds, read a stretch at a time.
 
+use crate::import::Contents;
 use crate::import::json::{Cursor, Flaw, Result};
-use crate::import::{Contents, InputFile};
-use crate::model::{Cycles, Diagnostic, Place};
+use crate::model::{Cycles, Place};
 
 /// No more are read from one list for one batch.
 const MOST_ROWS: usize = 1 << 16;
 
 /// How much is read before its pages are handed back. Each open wave has two lists.
 const STRIDE: usize = 256 << 10;
-
-/// Visits the members of a file's outermost object. Returns what stopped that early.
-pub fn members(file: &InputFile, visit: impl FnMut(&mut Cursor, &str) -> Result<()>) -> Option<Diagnostic> {
-    match file.contents() {
-        Ok(contents) => Cursor::new(&contents).object(visit).err().map(|flaw| flaw.finding(file)),
-        Err(problem) => Some(problem),
-    }
-}
 
 /// Notes where a member's list of rows begins, and passes over it.
 pub fn mark(cursor: &mut Cursor, start: &mut Option<usize>) -> Result<()> {

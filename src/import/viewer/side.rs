@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::names;
 use super::rows::{self, Rows, Step};
-use crate::import::json::Flaw;
+use crate::import::json::{self, Flaw};
 use crate::import::{Contents, InputFile};
 use crate::model::{ClockPair, CounterSample, Cycles, Diagnostic, Marker, Place, TraceBatch, WaveOrdinal};
 
@@ -25,7 +25,7 @@ impl RealtimeFile {
             frequency: Option<i64>,
         }
         let (mut lists, mut hz) = (BTreeMap::new(), None);
-        findings.extend(rows::members(file, |cursor, key| match key.strip_prefix("SE").and_then(names::number) {
+        findings.extend(json::members(file, |cursor, key| match key.strip_prefix("SE").and_then(names::number) {
             Some(engine) => rows::mark(cursor, lists.entry(engine).or_default()),
             None if key == "metadata" => cursor.value().map(|Metadata { frequency }| hz = frequency),
             None => cursor.skip(),
@@ -44,7 +44,7 @@ struct Series<'a> {
 impl<'a> Series<'a> {
     fn add(&mut self, file: &'a InputFile, list: &str, findings: &mut Vec<Diagnostic>) {
         let mut start = None;
-        findings.extend(rows::members(
+        findings.extend(json::members(
             file,
             |cursor, key| {
                 if key == list { rows::mark(cursor, &mut start) } else { cursor.skip() }

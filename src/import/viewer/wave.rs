@@ -6,7 +6,7 @@ use crate::import::json::{Cursor, Flaw};
 use crate::import::{Contents, InputFile};
 use crate::model::{
     Category, Cycles, Diagnostic, DiagnosticKind, Enumeration, Executed, Flow, LineIndex, Place, StateSpan, TraceBatch,
-    Wave, WaveEnd, WaveRun, WaveState,
+    Wave, WaveEnd, WaveRun,
 };
 
 /// What a wave file says apart from its lists.
@@ -41,9 +41,9 @@ impl<'a> WaveFile<'a> {
         // The SIMD and the slot come after the instructions, so only its name tells them of a cut file.
         let name = file.name();
         let mut numbers = name.split('_').skip(1).map(|part| part.get(2..)?.parse().ok());
-        let place = || rows::place(cu?, numbers.next()??, numbers.next()??);
+        let place = cu.and_then(|cu| rows::place(cu, numbers.next()??, numbers.next()??));
         let times = begin.zip(end).filter(|&(begin, end)| rows::is_time(begin) && rows::is_time(end));
-        let Some((place, (begin, end))) = Some(place).and_then(|mut place| place()).zip(times) else {
+        let Some((place, (begin, end))) = place.zip(times) else {
             let lacking = || file.problem(DiagnosticKind::DamagedFile, "does not say where and when its wave ran");
             return Err(read.err().map_or_else(lacking, |flaw| flaw.finding(file)));
         };
@@ -61,38 +61,37 @@ pub struct OpenWave<'a> {
     contents: Contents,
     wave: Wave,
     end: Cycles,
-    /// Whether the occupancy shows both of its ends. `None` if it does not tell.
-    stayed: Option<bool>,
+    /// The occupancy shows that the trace lacks one of its ends.
+    is_clipped: bool,
     flaw: Option<Flaw>,
     instructions: Rows,
     timeline: Rows,
     /// Those read since the last batch. Their lines are still numbers of `code.json`.
     records: Vec<Executed>,
     states: Vec<StateSpan>,
-    /// When the last record read began, and when the last state read ends.
-    record_time: Cycles,
+    /// When the last state read ends.
     state_time: Cycles,
-    last_line: Option<LineIndex>,
+    last_flushed: Option<Executed>,
+    /// Traps included, whose records look the same.
     context_switches: u32,
 }
 
 impl<'a> OpenWave<'a> {
-    pub fn new(file: &WaveFile<'a>, wave: Wave, stayed: Option<bool>) -> Result<Self, Diagnostic> {
+    pub fn new(file: &WaveFile<'a>, wave: Wave, is_clipped: bool) -> Result<Self, Diagnostic> {
         let contents = file.file.contents()?;
         Ok(Self {
             file: file.file,
             wave,
             end: file.end,
-            stayed,
+            is_clipped,
             flaw: file.flaw.clone(),
             instructions: Rows::new(&contents, file.instructions),
             timeline: Rows::new(&contents, file.timeline),
             contents,
             records: Vec::new(),
             states: Vec::new(),
-            record_time: wave.begin,
             state_time: wave.begin,
-            last_line: None,
+            last_flushed: None,
             context_switches: 0,
         })
     }
@@ -110,7 +109,6 @@ impl<'a> OpenWave<'a> {
             self.records.push(Executed { time, stall, duration, line, category: numbered(category) });
             Step::Taken
         });
-        self.record_time = self.records.last().map_or(self.record_time, |record| record.time);
         self.timeline.read(&self.contents, 2, |[state, duration]| {
             if !(rows::is_time(duration) && rows::is_time(self.state_time)) {
                 return Step::OutOfRange;
@@ -118,12 +116,8 @@ impl<'a> OpenWave<'a> {
             if self.state_time >= until {
                 return Step::Later(self.state_time);
             }
-            let state: WaveState = numbered(state);
-            match self.states.last_mut() {
-                _ if duration <= 0 => return Step::Taken,
-                Some(last) if last.state == state => last.duration += duration,
-                _ => self.states.push(StateSpan { state, duration }),
-            }
+            let duration = duration.max(0);
+            self.states.push(StateSpan { state: numbered(state), duration });
             self.state_time += duration;
             Step::Taken
         });
@@ -131,7 +125,8 @@ impl<'a> OpenWave<'a> {
 
     /// No instruction that is left begins before this.
     pub fn next_time(&self) -> Option<Cycles> {
-        self.instructions.next_time().map(|time| time.max(self.record_time))
+        let earliest = self.last_flushed.map_or(self.wave.begin, |record| record.time);
+        self.instructions.next_time().map(|time| time.max(earliest))
     }
 
     /// Moves what was read to the batch. Returns the wave's end if there is no more.
@@ -141,11 +136,10 @@ impl<'a> OpenWave<'a> {
             self.context_switches += u32::from(record.category == Category::Context);
             Executed { line: lines.line(record.line.get()), ..record }
         }));
-        self.last_line = batch.instructions[first_record..].last().map(|record| record.line).or(self.last_line);
+        self.last_flushed = batch.instructions[first_record..].last().copied().or(self.last_flushed);
+        batch.states.append(&mut self.states);
 
         let ended = self.instructions.next_time().or(self.timeline.next_time()).is_none();
-        // The last state can still grow.
-        batch.states.extend(self.states.drain(..self.states.len().saturating_sub(usize::from(!ended))));
         let end = ended.then(|| WaveEnd {
             time: self.end,
             complete: self.is_complete(lines),
@@ -162,9 +156,11 @@ impl<'a> OpenWave<'a> {
     }
 
     fn is_complete(&self, lines: &Lines) -> bool {
-        let last = self.last_line.and_then(|line| lines.program.line(line));
-        let reached_end = last.is_none_or(|line| line.operation.flow == Flow::End);
-        self.finding().is_none() && self.stayed.unwrap_or(reached_end)
+        // Since gfx10, `s_endpgm` has no record if the one before it lasts until the wave's end.
+        let last = self.last_flushed.filter(|record| record.end() < self.end);
+        let last_line = last.and_then(|record| lines.program.line(record.line));
+        let stops_short = last_line.is_some_and(|line| line.operation.flow != Flow::End);
+        !(stops_short || self.is_clipped || self.finding().is_some())
     }
 }
 

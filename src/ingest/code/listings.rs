@@ -107,13 +107,13 @@ impl CodeSource for Listings {
 
 /// A dispatch's listing: its `code.json`, or the same as CSV if that cannot be read.
 pub fn listing_rows(folder: &ViewerFolder, capture: &Capture, problems: &mut Vec<Diagnostic>) -> Vec<ListingRow> {
-    let from_json = folder.code_json().and_then(|file| read_json(file).map_err(|problem| problems.push(problem)).ok());
-    let mut rows = from_json.unwrap_or_else(|| {
-        let read = folder.sheet.as_ref().map(csv::listing).transpose();
-        let (rows, findings) = read.unwrap_or_else(|problem| Some((Vec::new(), vec![problem]))).unwrap_or_default();
+    let (mut rows, flaw) = folder.code_json().map(read_json).unwrap_or_default();
+    if let Some(sheet) = folder.sheet.as_ref().filter(|_| rows.is_empty() || flaw.is_some()) {
+        let (listed, findings) = csv::listing(sheet).unwrap_or_else(|problem| (Vec::new(), vec![problem]));
         problems.extend(findings);
-        rows
-    });
+        rows = std::cmp::max_by_key(listed, rows, Vec::len);
+    }
+    problems.extend(flaw);
     // rocprofv2 lists load addresses, and notes elsewhere what was loaded there.
     let loads = capture.kernel_note.iter().flat_map(|note| &note.code_objects).map(|(load, _)| load);
     for row in rows.iter_mut().filter(|row| row.code_object_id == 0) {
@@ -127,13 +127,9 @@ pub fn listing_rows(folder: &ViewerFolder, capture: &Capture, problems: &mut Vec
     rows
 }
 
-fn read_json(file: &InputFile) -> Result<Vec<ListingRow>, Diagnostic> {
-    let damaged = |error| file.problem(DiagnosticKind::DamagedFile, format!("is not a whole listing: {error}"));
-    let rows = code_json::read(&file.contents()?).map_err(damaged)?;
-    if rows.is_empty() {
-        return Err(
-            file.problem(DiagnosticKind::NoRecords, "lists no code: rocprofv3 placed no instruction of this dispatch")
-        );
-    }
-    Ok(rows)
+fn read_json(file: &InputFile) -> (Vec<ListingRow>, Option<Diagnostic>) {
+    let (rows, flaw) = code_json::read(file);
+    let message = "lists no code: rocprofv3 placed no instruction of this dispatch";
+    let flaw = flaw.or_else(|| rows.is_empty().then(|| file.problem(DiagnosticKind::NoRecords, message)));
+    (rows, flaw)
 }

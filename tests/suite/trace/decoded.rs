@@ -56,7 +56,11 @@ pub fn decode(bytes: &[u8], code: &dyn CodeSource) -> Decoded {
 }
 
 pub fn try_decode(bytes: &[u8], code: &dyn CodeSource, batch_bytes: usize) -> Result<Decoded, Error> {
-    let mut decoder = Decoder::new(bytes, code)?.with_batch_bytes(batch_bytes);
+    let decoder = Decoder::new(bytes, code)?.with_batch_bytes(batch_bytes);
+    Ok(read_all(decoder, |decoder| assert_eq!(decoder.position(), bytes.len())))
+}
+
+pub fn read_all<R: TraceReader>(mut decoder: R, check_at_end: impl FnOnce(&R)) -> Decoded {
     let (mut decoded, mut batch) = (Decoded::default(), TraceBatch::default());
     let (mut settled, mut open) = (Cycles::MIN, BTreeSet::new());
     while decoder.read(&mut batch) {
@@ -91,7 +95,7 @@ pub fn try_decode(bytes: &[u8], code: &dyn CodeSource, batch_bytes: usize) -> Re
         settled = settled.max(batch.settled_until);
     }
     assert!(open.is_empty() && batch.runs.is_empty());
-    assert_eq!(decoder.position(), bytes.len());
+    check_at_end(&decoder);
     let TraceSummary { launches, realtime_hz, diagnostics, .. } = decoder.finish();
-    Ok(Decoded { launches, realtime_hz, diagnostics, ..decoded })
+    Decoded { launches, realtime_hz, diagnostics, ..decoded }
 }

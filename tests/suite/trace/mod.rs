@@ -1,8 +1,8 @@
 //! The decoder, on generated traces, on tokens written out by hand and on real captures.
 
 mod damaged;
-mod decoded;
+pub mod decoded;
 mod generated;
-mod kernels;
+pub mod kernels;
 mod real;
 mod tokens;

@@ -1,0 +1,6 @@
+//! rocprof's files other than raw traces.
+
+mod mutations;
+mod results_json;
+mod rocpd;
+mod viewer;

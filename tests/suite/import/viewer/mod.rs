@@ -1,0 +1,5 @@
+//! Decoded traces: folders written from generated traces, and real ones.
+
+mod generated;
+mod listings;
+mod real;
