@@ -16,11 +16,15 @@ use super::sample_totals::SampleTotals;
 use super::streams::{self, Stream};
 use super::traces::{self, Traced};
 use super::untraced::UntracedTotals;
-use super::{CaptureReport, Findings, Job, Outcome, Progress, completeness, dispatches, listed, samples};
+use super::{
+    CaptureReport, Findings, Job, Outcome, Progress, completeness, dispatches, kernel_totals, listed, samples,
+};
 use crate::dataset::{self, Admission, Attempt, Dataset, Submission};
 use crate::discover::Capture;
 use crate::model::{Diagnostic, DiagnosticKind, Enumeration};
-use crate::tables::{self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, Traces};
+use crate::tables::{
+    self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, KernelTotals, Traces,
+};
 
 /// Stored timings equal those of this decoder. `docs/decoding.md` lists the exceptions.
 const TIMING_RULES: &str = "rocprof-trace-decoder 0.1.6";
@@ -139,7 +143,8 @@ impl Store<'_> {
 
         let dispatches = dispatches::rows(self, &traced, listed, &mut kernels);
         let samples = sampled.samples();
-        sampled.store(self.attempt, &mut kernels)?;
+        let sampled = sampled.store(self.attempt, &mut kernels)?;
+        write_table::<KernelTotals>(self.attempt, kernel_totals::rows(&dispatches, &traced, sampled, &mut kernels))?;
         code::store(self, &hit, &traced, &mut kernels, diagnostics)?;
         let kernels = kernels.rows();
         let findings = Findings {

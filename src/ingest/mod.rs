@@ -8,6 +8,7 @@ mod dispatch_totals;
 mod dispatches;
 mod facts;
 mod identity;
+mod kernel_totals;
 mod kernels;
 mod listed;
 mod report;

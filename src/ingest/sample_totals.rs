@@ -93,7 +93,8 @@ impl SampleTotals {
         self.groups.values().fold(0, |total, sums| total.saturating_add(sums.samples))
     }
 
-    pub fn store(self, attempt: &Attempt, kernels: &mut Kernels) -> Result<()> {
+    /// Returns the samples of each kernel.
+    pub fn store(self, attempt: &Attempt, kernels: &mut Kernels) -> Result<BTreeMap<Option<i64>, i64>> {
         let ids = self.groups.keys().filter_map(|group| group.kernel_id).unique().collect_vec();
         let settled: HashMap<_, _> = ids.into_iter().map(|id| (id, kernels.settle(id))).collect();
         let settled = |id: Option<i64>| settled.get(&id?).copied();
@@ -102,6 +103,8 @@ impl SampleTotals {
         for (group, sums) in self.groups {
             groups.entry(Group { kernel_id: settled(group.kernel_id), ..group }).or_default().add(sums);
         }
+        let by_kernel = groups.iter().map(|(group, sums)| (group.kernel_id, sums.samples)).into_grouping_map();
+        let by_kernel = by_kernel.reduce(|total, _, samples| total.saturating_add(samples));
         write_table::<SampleStats>(attempt, groups.into_iter().map(|(group, sums)| stats_row(group, sums)))?;
 
         let mut pipes = BTreeMap::new();
@@ -114,7 +117,8 @@ impl SampleTotals {
             row.accepted += samples * i64::from(is_set(issue) && !is_set(stall));
             row.refused += samples * i64::from(is_set(stall));
         }
-        write_table::<PipeStats>(attempt, pipes.into_values())
+        write_table::<PipeStats>(attempt, pipes.into_values())?;
+        Ok(by_kernel.into_iter().collect())
     }
 }
 

@@ -69,6 +69,7 @@ pub struct TraceRows<'a> {
     /// For each open wave, when its next state begins.
     state_times: HashMap<WaveOrdinal, Cycles>,
     entries: BTreeMap<Pc, EntryUse>,
+    without_entry: EntryUse,
     /// By kernel.
     residency: BTreeMap<Option<i64>, Residency>,
     tally: Tally,
@@ -95,6 +96,7 @@ impl<'a> TraceRows<'a> {
             tables,
             state_times: HashMap::default(),
             entries: BTreeMap::new(),
+            without_entry: EntryUse::default(),
             residency: BTreeMap::new(),
             tally: Tally::default(),
         }
@@ -164,6 +166,7 @@ impl<'a> TraceRows<'a> {
             },
             agent: self.trace.agent,
             entries: self.entries,
+            without_entry: self.without_entry.sums,
             launches: summary.launches,
             functions,
             diagnostics: summary.diagnostics.into_iter().map(blame).collect(),
@@ -176,7 +179,10 @@ impl<'a> TraceRows<'a> {
 
     /// Counts a use of an entry point, and gives its kernel.
     fn enter(&mut self, entry: Option<Pc>, count: impl FnOnce(&mut EntryUse)) -> Option<i64> {
-        let entry = entry?;
+        let Some(entry) = entry else {
+            count(&mut self.without_entry);
+            return None;
+        };
         let unused = || EntryUse { kernel_id: self.kernels.at_entry(entry), ..EntryUse::default() };
         let used = self.entries.entry(entry).or_insert_with(unused);
         count(used);
@@ -188,7 +194,10 @@ impl<'a> TraceRows<'a> {
         self.tally.traced_waves += 1;
         self.tally.complete_waves += i64::from(end.complete);
         self.tally.instructions += totals.hits;
-        let kernel_id = self.enter(wave.entry, |used| used.instructions += totals.hits);
+        let kernel_id = self.enter(wave.entry, |used| {
+            used.instructions += totals.hits;
+            used.sums.add_wave(wave, end, totals.hits, totals.latency + totals.idle);
+        });
         self.tables.waves.push(WaveRow {
             wave_id: self.wave_id(wave.ordinal),
             trace_id: self.trace_id,
@@ -216,7 +225,10 @@ impl<'a> TraceRows<'a> {
         self.tally.launched_waves += i64::from(stay.begin.is_some());
         self.tally.begin_time = self.tally.begin_time.into_iter().chain(stay.begin).min();
         self.tally.end_time = self.tally.end_time.max(stay.end);
-        let kernel_id = self.enter(stay.entry, |used| used.stays += 1);
+        let kernel_id = self.enter(stay.entry, |used| {
+            used.stays += 1;
+            used.sums.add_stay(stay);
+        });
         if let Some((begin, end)) = stay.begin.zip(stay.end) {
             self.residency.entry(kernel_id).or_default().add(stay.place, begin, end);
         }

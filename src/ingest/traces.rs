@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::capture::Store;
 use super::dispatch_totals::DispatchTotals;
+use super::kernel_totals::WaveSums;
 use super::kernels::Kernels;
 use super::streams::{Origin, Stream};
 use super::trace_rows::{PartTables, TraceRows};
@@ -31,6 +32,8 @@ pub struct Traced {
     pub row: TraceRow,
     pub agent: Option<u64>,
     pub entries: BTreeMap<Pc, EntryUse>,
+    /// Of the waves whose entry point is unknown.
+    pub without_entry: WaveSums,
     pub launches: Vec<Launch>,
     /// Those that were hit.
     pub functions: Vec<Arc<Function>>,
@@ -43,6 +46,7 @@ pub struct EntryUse {
     pub kernel_id: Option<i64>,
     pub instructions: i64,
     pub stays: i64,
+    pub sums: WaveSums,
 }
 
 /// The results are in the order of the traces.

@@ -38,7 +38,7 @@ tables! {
     }
 
     /// One wave's pass through a loop. A pass whose beginning or end is not certain has no row.
-    loop_iterations: LoopIterations of LoopIterationRow {
+    loop_iterations: LoopIterations of LoopIterationRow as Detail {
         /// The loop.
         loop_id: i64,
         /// The wave.
@@ -179,7 +179,7 @@ tables! {
     }
 
     /// Traced waves that left a barrier together. They need not have been at the same instruction.
-    barrier_releases: BarrierReleases of BarrierReleaseRow {
+    barrier_releases: BarrierReleases of BarrierReleaseRow as Detail {
         /// The trace.
         trace_id: i64,
         /// The launch that was traced.

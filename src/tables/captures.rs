@@ -13,7 +13,7 @@ enumeration! {
 
 tables! {
     /// What one profiled process wrote in one run.
-    captures: Captures of CaptureRow {
+    captures: Captures of CaptureRow as Indexed {
         /// The folder and file prefix of its inputs.
         name: String,
         /// The chip, such as `gfx950`, or its generation if nothing names the chip.
@@ -35,7 +35,7 @@ tables! {
     }
 
     /// A `--label` of a capture.
-    labels: Labels of LabelRow {
+    labels: Labels of LabelRow as Indexed {
         /// The text before the `=`.
         key: String,
         /// The text after it.

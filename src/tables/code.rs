@@ -21,7 +21,7 @@ tables! {
     }
 
     /// A kernel.
-    kernels: Kernels of KernelRow {
+    kernels: Kernels of KernelRow as Indexed {
         /// Names the kernel.
         kernel_id: i64,
         /// The demangled name.

@@ -125,6 +125,7 @@ values! {
     };
     [] u64: Mask, nullable false, in Vec<Self> => |rows| Arc::new(UInt64Array::from(take_values(rows)));
     [] f64: Real, nullable false, in Vec<Self> => |rows| Arc::new(Float64Array::from(take(rows)));
+    [] Option<f64>: Real, nullable true, in Vec<Self> => |rows| Arc::new(Float64Array::from(take(rows)));
     [] bool: Boolean, nullable false, in Vec<Self> => |rows| Arc::new(BooleanArray::from(take(rows)));
     [] Option<bool>: Boolean, nullable true, in Vec<Self> => |rows| Arc::new(BooleanArray::from(take(rows)));
     [] String: Text, nullable false, in Vec<Self> => |rows| Arc::new(StringArray::from(take(rows)));

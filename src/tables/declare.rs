@@ -59,9 +59,21 @@ impl Column {
     }
 }
 
+/// How a dataset treats a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// It has a row for each execution or sample, and others hold its sums. A capture can be stored without it, so
+    /// no canned query reads it.
+    Detail,
+    /// It is small, and questions about it span captures, so the index holds a merged copy.
+    Indexed,
+}
+
 #[derive(Debug)]
 pub struct Table {
     pub name: &'static str,
+    pub role: Role,
     /// [`CAPTURE_ID`] comes first.
     pub columns: &'static [Column],
     pub(super) doc_lines: &'static [&'static str],
@@ -94,11 +106,12 @@ pub trait Columns: Default + Send {
     fn take_arrays(&mut self) -> Vec<ArrayRef>;
 }
 
-/// Declares `table_name: Builder of Row { column: Type [Unit], ... }`. The doc comments are the descriptions.
+/// Declares `table_name: Builder of Row as Role { column: Type [Unit], ... }`. The role and the units are optional,
+/// and the doc comments are the descriptions.
 macro_rules! tables {
     ($(
         $(#[doc = $doc:literal])+
-        $name:ident: $builder:ident of $row:ident {
+        $name:ident: $builder:ident of $row:ident $(as $role:ident)? {
             $($(#[doc = $column_doc:literal])+ $column:ident: $type:ty $([$unit:ident])?,)+
         }
     )+) => {$(
@@ -117,6 +130,7 @@ macro_rules! tables {
         impl $crate::tables::Columns for $builder {
             const TABLE: &'static $crate::tables::Table = &$crate::tables::Table {
                 name: stringify!($name),
+                role: tables!(@role $($role)?),
                 doc_lines: &[$($doc),+],
                 columns: &[$crate::tables::CAPTURE_ID, $($crate::tables::Column {
                     name: stringify!($column),
@@ -139,6 +153,8 @@ macro_rules! tables {
             }
         }
     )+};
+    (@role) => { $crate::tables::Role::Plain };
+    (@role $role:ident) => { $crate::tables::Role::$role };
     (@unit) => { None };
     (@unit $unit:ident) => { Some($crate::tables::Unit::$unit) };
 }

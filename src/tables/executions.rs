@@ -54,7 +54,7 @@ tables! {
     }
 
     /// One execution of an instruction by one wave.
-    instructions: Instructions of InstructionRow {
+    instructions: Instructions of InstructionRow as Detail {
         /// The wave.
         wave_id: i64,
         /// Its position in the wave, from 0.
@@ -74,7 +74,7 @@ tables! {
     }
 
     /// A stretch of time that a wave spent in one state.
-    wave_states: WaveStates of WaveStateRow {
+    wave_states: WaveStates of WaveStateRow as Detail {
         /// The wave.
         wave_id: i64,
         /// When the stretch began.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{ALL, CAPTURE_ID, Column, Table};
+use super::{ALL, CAPTURE_ID, Column, Role, Table};
 
 /// The reference of all tables, in Markdown.
 pub fn manual() -> String {
@@ -19,7 +19,9 @@ pub fn manual() -> String {
 fn section(table: &Table) -> String {
     let rows = table.columns.iter().skip(1).map(row).join("");
     let header = "| Column | Type | Unit | Meaning |\n|---|---|---|---|";
-    format!("## {}\n\n{}\n\n{header}\n{rows}", table.name, table.description())
+    let detail =
+        if table.role == Role::Detail { " This is detail, which `--rollups-only` and `prune` drop." } else { "" };
+    format!("## {}\n\n{}{detail}\n\n{header}\n{rows}", table.name, table.description())
 }
 
 fn row(column: &Column) -> String {

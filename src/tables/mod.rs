@@ -16,7 +16,7 @@ pub use analyses::*;
 pub use captures::*;
 pub use code::*;
 pub use column::{ColumnType, Numbers, Timestamp};
-pub use declare::{CAPTURE_ID, Column, Columns, Table, Unit};
+pub use declare::{CAPTURE_ID, Column, Columns, Role, Table, Unit};
 pub use executions::*;
 pub use hardware::*;
 pub use manual::manual;
@@ -45,6 +45,7 @@ pub const ALL: &[&Table] = &[
     Clocks::TABLE,
     PcSamples::TABLE,
     Counters::TABLE,
+    KernelTotals::TABLE,
     InstructionStats::TABLE,
     CycleReasons::TABLE,
     Loops::TABLE,

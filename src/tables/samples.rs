@@ -5,7 +5,7 @@ use crate::model::{InstructionType, Pipe, SampleMethod, StallReason};
 
 tables! {
     /// One wave at one moment. Counts of samples estimate time spent, not executions.
-    pc_samples: PcSamples of PcSampleRow {
+    pc_samples: PcSamples of PcSampleRow as Detail {
         /// When it was taken, on the host's boot clock.
         time_ns: i64 [Nanoseconds],
         /// A host-trap sample can land up to two instructions after the cause, and has no reason.

@@ -4,6 +4,52 @@ use super::declare::tables;
 use crate::analysis::Reason;
 
 tables! {
+    /// What a kernel did in a capture, in the measures that compare between runs. Spreads are sample standard
+    /// deviations, and null with fewer than two values.
+    kernel_totals: KernelTotals of KernelTotalsRow as Indexed {
+        /// The kernel. The row with null sums what belongs to no known one.
+        kernel_id: Option<i64>,
+        /// Its launches, timed or not.
+        calls: i64 [Count],
+        /// The timed launches that were not `serialized`.
+        plain_calls: i64 [Count],
+        /// Their mean time.
+        mean_plain_ns: Option<f64> [Nanoseconds],
+        /// The spread of their times.
+        stddev_plain_ns: Option<f64> [Nanoseconds],
+        /// The timed launches that were `serialized`.
+        serialized_calls: i64 [Count],
+        /// Their mean time.
+        mean_serialized_ns: Option<f64> [Nanoseconds],
+        /// The spread of their times.
+        stddev_serialized_ns: Option<f64> [Nanoseconds],
+        /// The traces that hold the start and the end of each of its waves. Each gives a span, from the first start
+        /// to the last end on any compute unit of the engine.
+        spans: i64 [Count],
+        /// Their mean length.
+        mean_span: Option<f64> [Cycles],
+        /// The spread of their lengths.
+        stddev_span: Option<f64> [Cycles],
+        /// Its traced waves that are `complete`.
+        complete_waves: i64 [Count],
+        /// Their mean time from start to end. It depends on which compute unit was traced.
+        mean_wave_life: Option<f64> [Cycles],
+        /// Their mean `total_latency + total_idle`.
+        cycles_per_wave: Option<f64> [Cycles],
+        /// Their mean `instruction_count`.
+        instructions_per_wave: Option<f64> [Count],
+        /// Its PC samples.
+        samples: Option<i64> [Samples],
+        /// Work-items of its smallest launch.
+        min_grid_size: Option<i64> [Count],
+        /// Work-items of its largest launch.
+        max_grid_size: Option<i64> [Count],
+        /// Work-items of a workgroup. Null if its launches differ.
+        workgroup_size: Option<i64> [Count],
+        /// The compute unit whose instructions were recorded. Null if its traces differ.
+        traced_cu: Option<i64>,
+    }
+
     /// The totals of a `code` row in a launch, over all traced waves. Waves overlap, so these are not elapsed time.
     instruction_stats: InstructionStats of InstructionStatsRow {
         /// The launch.
