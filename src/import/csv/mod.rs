@@ -15,7 +15,9 @@ mod number;
 mod row;
 mod runs;
 mod samples;
+mod sites;
 mod table;
+mod untouched;
 
 pub use counters::counters;
 pub use listing::listing;

@@ -63,10 +63,44 @@ pub fn is_missing(text: &str) -> bool {
     ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"].iter().any(|missing| missing.eq_ignore_ascii_case(text))
 }
 
+/// As 18446744073709552000, which floating point makes of 64 ones, or a spreadsheet's 18446744073709500000.
+#[inline]
+pub fn is_rounded_full_mask(value: u128) -> bool {
+    (1..200_000).contains(&value.abs_diff(u64::MAX.into())) && value.is_multiple_of(1000)
+}
+
 /// Plain digits, which nearly every field is.
 #[inline]
 pub fn digits(text: &str) -> Option<u64> {
-    text.parse().ok()
+    leading_digits(text.as_bytes()).filter(|&(_, length)| length == text.len()).map(|(value, _)| value)
+}
+
+/// The number that `bytes` start with, and its length. It takes eight digits at a time while it can.
+#[inline]
+pub fn leading_digits(bytes: &[u8]) -> Option<(u64, usize)> {
+    let (mut value, mut rest) = (0u64, bytes);
+    while let Some((&eight, after)) = rest.split_first_chunk()
+        && let Some(digits) = eight_digits(eight)
+    {
+        (value, rest) = (value.checked_mul(100_000_000)?.checked_add(digits)?, after);
+    }
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (value, rest) = (value.checked_mul(10)?.checked_add((digit - b'0').into())?, after);
+    }
+    (rest.len() < bytes.len()).then_some((value, bytes.len() - rest.len()))
+}
+
+/// Joins neighbouring digits into pairs, those into fours, and those into one.
+#[inline]
+fn eight_digits(text: [u8; 8]) -> Option<u64> {
+    let each = |byte| u64::from_le_bytes([byte; 8]);
+    let ones = u64::from_le_bytes(text) ^ each(b'0');
+    if (ones | ones.wrapping_add(each(6))) & each(0xf0) != 0 {
+        return None;
+    }
+    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff)
 }
 
 /// Of `1248227792617386.5`.

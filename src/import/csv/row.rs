@@ -4,7 +4,7 @@ use super::columns::Column;
 use super::fields::Field;
 use super::header::Header;
 use super::ledger::Ledger;
-use super::number::{self, Unfit, Whole, is_missing};
+use super::number::{self, Unfit, Whole, is_missing, is_rounded_full_mask};
 
 /// Why a line gives no record.
 pub enum Flaw {
@@ -86,7 +86,7 @@ impl<'a> Row<'a> {
     pub fn mask(&mut self, column: Column) -> Result<u64, Flaw> {
         let Whole { value, mut slack } = self.whole(column)?.ok_or_else(|| self.lacks(column))?;
         let distance = value.abs_diff(u64::MAX.into());
-        if distance > 0 && distance < 200_000 && value.is_multiple_of(1000) {
+        if is_rounded_full_mask(value) {
             slack = distance;
         } else if self.header.saved_again && value > 10u128.pow(19) {
             slack = slack.max(padding(value).unwrap_or(0));

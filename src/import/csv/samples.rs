@@ -1,18 +1,18 @@
 //! PC samples, host-trap and stochastic. Files reach gigabytes, so their chunks are parsed in parallel.
 
-use foldhash::HashMap;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::columns::Column::*;
 use super::header::Header;
 use super::ledger::Ledger;
 use super::row::{Flaw, Row};
-use super::table::{Chunk, Chunks, Table};
+use super::sites::Sites;
+use super::table::{Chunk, Chunks, Lines, Table};
+use super::untouched;
 use crate::import::{InputFile, sdk};
-use crate::model::{Diagnostic, Sample, SampleBatch, Site, WaveSnapshot};
+use crate::model::{Diagnostic, Sample, SampleBatch, WaveSnapshot};
 
-/// What stands in place of the source if the code object is unknown. A decimal address follows.
-const UNKNOWN_CODE: &str = "Unrecognized code object id, physical virtual address of PC:";
+const USUAL_LINE_BYTES: usize = 200;
 
 /// It bounds memory on a machine of many cores.
 const MAX_CHUNKS_AT_ONCE: usize = 16;
@@ -53,33 +53,27 @@ fn parse_some(
 }
 
 fn parse(chunk: Chunk, header: &Header, process: Option<&str>) -> (SampleBatch, Ledger) {
-    let mut batch = SampleBatch::default();
-    let (mut sites, mut key) = (HashMap::<String, u32>::default(), String::new());
-    let ledger = chunk.scan(header, |row| {
-        if !row.belongs_to(process) {
-            return Ok(());
+    let text = chunk.into_text(header.wrapped);
+    let (mut lines, mut sites) = (Lines::new(header, &text), Sites::default());
+    let mut samples = Vec::with_capacity(text.len() / USUAL_LINE_BYTES);
+    let layout = untouched::layout(header);
+    loop {
+        while let Some(sample) = layout.and_then(|method| untouched::take_sample(&mut lines.rest, method, &mut sites)) {
+            samples.push(sample);
+            lines.ledger.lines += 1;
+            lines.ledger.records += 1;
         }
-        let sample = sample(row)?;
-        let (text, source) = (row.text(Instruction), row.text(Source).unwrap_or_default());
-        key.clear();
-        key.extend([text.unwrap_or_default(), "\0", source]);
-        let site = sites.get(&key).copied().unwrap_or_else(|| {
-            let position = batch.sites.len() as u32;
-            batch.sites.push(site(text, source));
-            sites.insert(key.clone(), position);
-            position
+        let more = lines.read_one(|row| {
+            if row.belongs_to(process) {
+                let sample = sample(row)?;
+                let [text, source] = [Instruction, Source].map(|column| row.text(column).unwrap_or_default());
+                samples.push(Sample { site: sites.position(text, source), ..sample });
+            }
+            Ok(())
         });
-        batch.samples.push(Sample { site, ..sample });
-        Ok(())
-    });
-    (batch, ledger)
-}
-
-fn site(text: Option<&str>, source: &str) -> Site {
-    let text = text.map(str::to_owned);
-    match source.strip_prefix(UNKNOWN_CODE) {
-        Some(address) => Site { pc: address.trim().parse().ok().map(|pc| (0, pc)), text, source: String::new() },
-        None => Site { pc: None, text, source: source.to_owned() },
+        if !more {
+            return (SampleBatch { sites: sites.into_list(), samples }, lines.ledger);
+        }
     }
 }
 

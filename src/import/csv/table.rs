@@ -1,6 +1,7 @@
 //! Reads a file in chunks of whole lines, and hands each line that has the header's fields to a format's reader.
 
 use std::io::Read;
+use std::string::FromUtf8Error;
 
 use super::fields::{Field, split, split_around, take_line, take_long_record, unwrapped};
 use super::header::{Found, Header};
@@ -21,13 +22,13 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn open(file: &'a InputFile) -> Result<Self, Diagnostic> {
         let mut chunks = Chunks { file, reader: Box::new(file.text()?), unread: Vec::new() };
-        let start = chunks.next().transpose()?.unwrap_or_default().into_text();
+        let start = chunks.next().transpose()?.unwrap_or_default().into_text(false);
         let Found { header, above, below } =
             Header::find(&start).ok_or_else(|| file.unreadable("it has no header of a rocprof CSV file"))?;
         if let Some(column) = header.lacking() {
             return Err(file.unreadable(format!("its header on line {} lacks the column {column}", above.len() + 1)));
         }
-        chunks.unread.splice(..0, below.bytes());
+        chunks.unread = [below.as_bytes(), &chunks.unread].concat();
 
         let (mut ledger, mut fields) = (Ledger::default(), Vec::new());
         for line in above {
@@ -44,9 +45,12 @@ impl<'a> Table<'a> {
     }
 
     /// Reads one chunk. Returns false at the end of the file.
-    pub fn read_some(&mut self, read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Result<bool, Diagnostic> {
+    pub fn read_some(&mut self, mut read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Result<bool, Diagnostic> {
         let Some(chunk) = self.chunks.next().transpose()? else { return Ok(false) };
-        self.ledger.append(chunk.scan(&self.header, read), self.chunks.file)?;
+        let text = chunk.into_text(self.header.wrapped);
+        let mut lines = Lines::new(&self.header, &text);
+        while lines.read_one(&mut read) {}
+        self.ledger.append(lines.ledger, self.chunks.file)?;
         Ok(true)
     }
 }
@@ -83,42 +87,58 @@ impl Iterator for Chunks<'_> {
 pub struct Chunk(Vec<u8>);
 
 impl Chunk {
-    fn into_text(self) -> String {
-        let text = String::from_utf8(self.0).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+    /// `wrapped` is the header's.
+    pub fn into_text(self, wrapped: bool) -> String {
+        let lossy = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
+        let mut text = String::from_utf8(self.0).unwrap_or_else(lossy);
         // Text copied off a web page has no-break spaces.
-        if memchr::memchr(0xa0, text.as_bytes()).is_some() { text.replace('\u{a0}', " ") } else { text }
+        if memchr::memchr(0xa0, text.as_bytes()).is_some() {
+            text = text.replace('\u{a0}', " ");
+        }
+        if wrapped { text.lines().map(|line| unwrapped(line) + "\n").collect() } else { text }
+    }
+}
+
+/// The lines of a chunk.
+pub struct Lines<'a> {
+    header: &'a Header,
+    fields: Vec<Field<'a>>,
+    pub rest: &'a str,
+    /// It counts lines from the chunk's start.
+    pub ledger: Ledger,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(header: &'a Header, text: &'a str) -> Self {
+        Self { header, fields: Vec::new(), rest: text, ledger: Ledger::default() }
     }
 
-    /// `read` keeps a row's record, or says why it has none. The ledger counts lines from the chunk's start.
-    pub fn scan(self, header: &Header, mut read: impl FnMut(&mut Row) -> Result<(), Flaw>) -> Ledger {
-        let mut text = self.into_text();
-        if header.wrapped {
-            text = text.lines().map(|line| unwrapped(line) + "\n").collect();
+    /// `read` keeps a row's record, or says why it has none. Returns false at the end.
+    pub fn read_one(&mut self, read: impl FnOnce(&mut Row) -> Result<(), Flaw>) -> bool {
+        let Self { header, fields, rest, ledger } = self;
+        let (from_here, Some((mut line, terminated))) = (*rest, take_line(rest)) else { return false };
+        ledger.lines += 1;
+        let mut closed = split(line, header.separator, fields);
+        if !closed && let Some(long) = long_record(header, from_here) {
+            (line, *fields, *rest, closed) = (long.text, long.fields, long.rest, true);
+            ledger.lines += long.lines - 1;
         }
-        let (mut rest, mut fields, mut ledger) = (text.as_str(), Vec::new(), Ledger::default());
-        while let (from_here, Some((mut line, terminated))) = (rest, take_line(&mut rest)) {
-            ledger.lines += 1;
-            let mut closed = split(line, header.separator, &mut fields);
-            if !closed && let Some(long) = long_record(header, from_here) {
-                (line, fields, rest, closed) = (long.text, long.fields, long.rest, true);
-                ledger.lines += long.lines - 1;
-            }
-            if closed && fields.iter().all(|field| field.is_empty()) {
-                continue;
-            }
-            let outcome = fit(header, line, &mut fields, closed, terminated).and_then(|()| {
-                read(&mut Row { header, fields: &fields, unterminated: !terminated, ledger: &mut ledger })
-            });
-            match outcome {
-                Ok(()) => ledger.records += 1,
-                Err(Flaw::Ambiguous(cause)) => ledger.ambiguous.add(ledger.lines, || cause),
-                Err(Flaw::Stray(cause)) if !terminated && may_be_cut(header, line, &fields) => {
-                    ledger.cut.add(ledger.lines, || cause);
-                }
-                Err(Flaw::Stray(cause)) => ledger.strays.add(ledger.lines, || cause),
-            }
+        if closed && fields.iter().all(|field| field.is_empty()) {
+            return true;
         }
-        ledger
+        let outcome = fit(header, line, fields, closed, terminated)
+            .and_then(|()| read(&mut Row { header, fields, unterminated: !terminated, ledger }));
+        let (tally, cause) = match outcome {
+            Ok(()) => {
+                ledger.records += 1;
+                return true;
+            }
+            Err(Flaw::Ambiguous(cause)) => (&mut ledger.ambiguous, cause),
+            Err(Flaw::Stray(cause)) if !terminated && may_be_cut(header, line, fields) => (&mut ledger.cut, cause),
+            Err(Flaw::Stray(cause)) => (&mut ledger.strays, cause),
+        };
+        tally.add(ledger.lines, || cause);
+        true
     }
 }
 
