@@ -146,7 +146,7 @@ pub fn instruction_type(name: &str) -> Option<InstructionType> {
 }
 
 /// `None` for a name that a later release added.
-#[inline]
+#[inline(always)]
 fn named<T: Enumeration>(name: &str, prefix: &str) -> Option<T> {
     let in_other_case = || name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
     T::from_name(name.strip_prefix(prefix).or_else(|| Some(in_other_case()?.1)).unwrap_or(name))

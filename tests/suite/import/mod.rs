@@ -1,6 +1,8 @@
 //! rocprof's files other than raw traces.
 
+mod csv;
 mod mutations;
 mod results_json;
+mod rocminfo;
 mod rocpd;
 mod viewer;
