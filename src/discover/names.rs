@@ -69,6 +69,7 @@ pub fn records_prefix(name: &str) -> Option<String> {
         "agent_info.csv",
         "kernel_trace.csv",
         "counter_collection.csv",
+        "counter_collection_trace.csv",
         "pc_sampling_host_trap.csv",
         "pc_sampling_host_trap_trace.csv",
         "pc_sampling_stochastic.csv",

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::columns::Column;
-use super::dispatches::Launches;
+use super::dispatches::{Launch, Launches};
 use super::header::Header;
 use super::row::{Flaw, Row};
 use super::table::Table;
@@ -25,9 +25,8 @@ pub fn counters(
     while more {
         more = table.read_some(|row| {
             if row.belongs_to(process) {
-                let dispatch_id = Launches::parse(row)?.dispatch.id;
-                let chiplet = row.integer(Column::Chiplet)?;
-                columns.read(row, |name, value| totals.add(dispatch_id, name, chiplet, value))?;
+                let Launch { dispatch, chiplet, .. } = Launches::parse(row)?;
+                columns.read(row, |name, value| totals.add(dispatch.id, name, chiplet, value))?;
                 // A wide row has all instances, unless it is one chiplet's.
                 if !columns.wide.is_empty() && chiplet.is_none() {
                     totals.close_sums();

@@ -9,6 +9,8 @@ use crate::model::{AgentRef, Dispatch, Extent, KernelResources, KernelSymbol, Ru
 
 pub struct Launch<'a> {
     pub dispatch: Dispatch,
+    /// If the row holds only this chiplet's share of the counters.
+    pub chiplet: Option<u16>,
     kernel_name: Option<&'a str>,
     resources: KernelResources,
 }
@@ -57,11 +59,11 @@ impl Launches {
             wave_size: row.integer(WaveSize)?,
             ..KernelResources::default()
         };
-        Ok(Launch { dispatch, kernel_name: row.text(KernelName), resources })
+        Ok(Launch { dispatch, chiplet: row.integer(Chiplet)?, kernel_name: row.text(KernelName), resources })
     }
 
     /// Returns false, and keeps the earlier one, if its id is known.
-    pub fn add(&mut self, Launch { mut dispatch, kernel_name, resources }: Launch) -> bool {
+    pub fn add(&mut self, Launch { mut dispatch, kernel_name, resources, .. }: Launch) -> bool {
         if dispatch.id.is_some_and(|id| !self.ids.insert(id)) {
             return false;
         }

@@ -1,7 +1,8 @@
 //! The CSV files of rocprof v1 to v3, `rocpd convert` and rocprof-compute, also as spreadsheets save them again.
 //!
 //! `table` finds the `header` and cuts the lines below it into `fields`. A format's reader asks each `row` for its
-//! `columns` by name, and the `ledger` accounts for the lines that gave no record.
+//! `columns` by name, and the `ledger` accounts for the lines that gave no record. Sample files reach
+//! gigabytes, so their `untouched` lines take a shorter way.
 
 mod agents;
 mod columns;
