@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::Reason;
-use crate::model::{Counter, Cycles, Enumeration, Executed, Unit, WaitLimits};
+use crate::model::{Counter, Cycles, Enumeration, LineIndex, Unit, WaitLimits};
 
 /// No counter is wider than 6 bits. The hardware holds back the next operation until the oldest has completed.
 const MOST_IN_FLIGHT: usize = 64;
@@ -14,26 +14,29 @@ const MOST_IN_FLIGHT: usize = 64;
 /// Where an operation's data comes from, fastest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Memory {
+    /// Messages and exports.
+    Other,
     Lds,
     Scalar,
     Vector,
 }
 
 impl Memory {
-    pub const ALL: [Self; 3] = [Self::Lds, Self::Scalar, Self::Vector];
+    pub const ALL: [Self; 4] = [Self::Other, Self::Lds, Self::Scalar, Self::Vector];
 
     #[inline]
-    pub fn of(unit: Unit) -> Option<Self> {
+    pub fn of(unit: Unit) -> Self {
         match unit {
-            Unit::Lds => Some(Self::Lds),
-            Unit::ScalarMemory => Some(Self::Scalar),
-            Unit::VectorMemory | Unit::Flat | Unit::Bvh => Some(Self::Vector),
-            _ => None,
+            Unit::Lds => Self::Lds,
+            Unit::ScalarMemory => Self::Scalar,
+            Unit::VectorMemory | Unit::Flat | Unit::Bvh => Self::Vector,
+            _ => Self::Other,
         }
     }
 
     pub fn reason(self) -> Reason {
         match self {
+            Self::Other => Reason::WaitOther,
             Self::Lds => Reason::WaitLds,
             Self::Scalar => Reason::WaitScalarMemory,
             Self::Vector => Reason::WaitVectorMemory,
@@ -41,8 +44,9 @@ impl Memory {
     }
 
     /// From issue to completion when nothing is in the way. It only divides waits that are shared with a slower memory.
-    fn usual_latency(self) -> Cycles {
+    pub fn usual_latency(self) -> Cycles {
         match self {
+            Self::Other => 0,
             Self::Lds => 128,
             Self::Scalar => 256,
             Self::Vector => 512,
@@ -50,14 +54,20 @@ impl Memory {
     }
 }
 
-/// The cycles of waits, for each of [`Memory::ALL`].
-pub(super) type WaitCycles = [Cycles; Memory::ALL.len()];
-
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Access {
     pub issued: Cycles,
-    /// `None` for messages and exports, which only take a place in the count.
-    pub memory: Option<Memory>,
+    pub line: LineIndex,
+    pub memory: Memory,
+}
+
+/// An operation that a wait was for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Awaited {
+    pub access: Access,
+    pub counter: Counter,
+    /// No other operation of its memory on this counter is sure to complete later.
+    pub youngest: bool,
 }
 
 /// Oldest first.
@@ -65,22 +75,35 @@ pub(super) struct Access {
 struct Queue {
     in_order: VecDeque<Access>,
     unordered: VecDeque<Access>,
+    /// Older operations that the trace does not show may be in flight too.
+    unseen: bool,
 }
 
 impl Queue {
-    /// Visits what a wait for at most `limit` operations was for, and forgets those that are now surely complete.
-    fn retire(&mut self, limit: usize, mut visit: impl FnMut(Access)) {
-        if self.in_order.len() + self.unordered.len() <= limit {
-            return;
-        }
+    /// Lists what a wait for at most `limit` operations was for, and forgets those that are now surely complete.
+    /// Returns false if it may have been for unseen ones instead.
+    #[inline]
+    fn retire(&mut self, counter: Counter, limit: usize, awaited: &mut Vec<Awaited>) -> bool {
         let complete = self.in_order.len().saturating_sub(limit);
-        self.in_order.drain(..complete).for_each(&mut visit);
-        // Any of the unordered ones may have brought the count down, but only a count of 0 says that one has.
-        if limit == 0 {
-            self.unordered.drain(..).for_each(visit);
-        } else if complete == 0 {
-            self.unordered.iter().copied().for_each(visit);
+        let certain = !self.unseen || complete > 0;
+        self.unseen &= complete == 0 && limit > 0;
+        if self.in_order.len() + self.unordered.len() <= limit {
+            return certain;
         }
+        let first = awaited.len();
+        awaited.extend(self.in_order.drain(..complete).map(|access| Awaited { access, counter, youngest: false }));
+        let mut met = [false; Memory::ALL.len()];
+        for retired in awaited[first..].iter_mut().rev() {
+            retired.youngest = !std::mem::replace(&mut met[retired.access.memory as usize], true);
+        }
+        // Any of the unordered ones may have brought the count down, but only a count of 0 says that one has.
+        if limit == 0 || complete == 0 {
+            awaited.extend(self.unordered.iter().map(|&access| Awaited { access, counter, youngest: true }));
+        }
+        if limit == 0 {
+            self.unordered.clear();
+        }
+        certain
     }
 }
 
@@ -100,28 +123,19 @@ impl InFlight {
         list.push_back(access);
     }
 
-    /// Divides a wait among the memories that it waited for. Each is charged until its youngest operation would
-    /// usually have completed, and the slowest takes the rest.
-    pub fn wait(&mut self, limits: &WaitLimits, wait: &Executed) -> WaitCycles {
-        let mut youngest = [None; Memory::ALL.len()];
-        for (counter, limit) in limits.iter() {
-            self.queues[counter.index()].retire(limit.into(), |access| {
-                if let Some(memory) = access.memory {
-                    youngest[memory as usize] = youngest[memory as usize].max(Some(access.issued));
-                }
-            });
-        }
+    /// The wave ran instructions that are not known.
+    pub fn lose(&mut self) {
+        self.queues.fill_with(|| Queue { unseen: true, ..Queue::default() });
+    }
 
-        let mut shares = WaitCycles::default();
-        let mut charged_until = wait.time;
-        let mut awaited = Memory::ALL.into_iter().filter_map(|memory| Some((memory, youngest[memory as usize]?)));
-        let Some((slowest, _)) = awaited.next_back() else { return shares };
-        for (memory, issued) in awaited {
-            let complete = (issued + memory.usual_latency()).min(wait.end()).max(charged_until);
-            shares[memory as usize] = complete - charged_until;
-            charged_until = complete;
+    /// Fills `awaited` with what a wait was for. It stays empty if that is not known.
+    pub fn wait(&mut self, limits: &WaitLimits, awaited: &mut Vec<Awaited>) {
+        let mut certain = true;
+        for (counter, limit) in limits.iter() {
+            certain &= self.queues[counter.index()].retire(counter, limit.into(), awaited);
         }
-        shares[slowest as usize] = wait.end() - charged_until;
-        shares
+        if !certain {
+            awaited.clear();
+        }
     }
 }

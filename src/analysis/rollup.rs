@@ -1,10 +1,22 @@
-//! One pass over a trace's executions, which sums them by instruction and by wave.
+//! One pass over a trace's batches, which feeds all of the analyses.
+
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::in_flight::{Access, InFlight, Memory, WaitCycles};
+use super::barriers::{BarrierTotals, Release, Stretch};
+use super::blame::{BlameTotals, Blamed};
+use super::loop_totals::{LoopTotals, Pass, Phases};
+use super::loop_walk::Surroundings;
+use super::simd::{Ledger, Rounds, Simd, SimdTotals};
+use super::steps::{Machine, Steps};
+use super::wave::{OpenWave, Sums};
 use super::{CodeTotals, Costs, Reason};
-use crate::model::{Category, CodeId, CounterUse, Cycles, Executed, Line, Program, TraceBatch, WaveOrdinal, WaveRun};
+use crate::model::{CodeId, Cycles, LineIndex, Program, TraceBatch, WaveOrdinal};
+
+/// What follows a silent wave has to be kept until that wave is heard from. After this many records of other waves,
+/// it is taken to have been resident and held meanwhile, so that memory stays flat.
+const PATIENCE: usize = 1 << 19;
 
 /// What a batch's rows need beyond the batch itself.
 #[derive(Debug, Default)]
@@ -12,136 +24,155 @@ pub struct BatchFindings {
     /// The gap before each of the batch's instructions, in the order of its runs.
     pub idle: Vec<Cycles>,
     /// For each run, the wave's totals up to the end of that run.
-    pub waves: Vec<Costs>,
+    pub waves: Vec<WaveTotals>,
+    pub passes: Vec<Pass>,
+    /// They can be of earlier batches' records.
+    pub releases: Vec<Release>,
 }
 
-/// The totals of each instruction that was hit. Those under `None` have no address.
-pub type TraceTotals = Vec<(Option<CodeId>, CodeTotals)>;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WaveTotals {
+    pub costs: Costs,
+    /// Known at the end of a complete wave that was followed all the way.
+    pub phases: Option<Phases>,
+}
 
-#[derive(Default)]
-pub struct Rollup {
-    lines: Vec<LineSums>,
-    unplaced: CodeTotals,
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TraceTotals {
+    pub code: CodeSums,
+    /// By CU and SIMD.
+    pub simds: BTreeMap<(u8, u8), SimdTotals>,
+    pub rounds: Rounds,
+}
+
+/// The totals that add up over the traces of a dispatch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CodeSums {
+    /// Each instruction that was hit. Those under `None` have no address.
+    pub instructions: BTreeMap<Option<CodeId>, CodeTotals>,
+    /// Each loop that was entered, by its header.
+    pub loops: BTreeMap<CodeId, LoopTotals>,
+    pub blame: BTreeMap<Blamed, BlameTotals>,
+    pub barriers: BTreeMap<Stretch, BarrierTotals>,
+}
+
+impl CodeSums {
+    pub fn merge(&mut self, other: Self) {
+        fn merge<K: Ord, V: Default + std::ops::AddAssign>(sums: &mut BTreeMap<K, V>, other: BTreeMap<K, V>) {
+            other.into_iter().for_each(|(key, totals)| *sums.entry(key).or_default() += totals);
+        }
+        merge(&mut self.instructions, other.instructions);
+        merge(&mut self.loops, other.loops);
+        merge(&mut self.blame, other.blame);
+        merge(&mut self.barriers, other.barriers);
+    }
+}
+
+pub struct Rollup<'a> {
+    machine: Machine<'a>,
+    steps: Steps,
+    sums: Sums,
+    ledger: Ledger,
     waves: HashMap<WaveOrdinal, OpenWave>,
+    simds: BTreeMap<(u8, u8), Simd>,
+    /// The latest `last_seen` of any wave.
+    latest: Cycles,
 }
 
-/// One cache line.
-#[derive(Clone, Copy, Default)]
-struct LineSums {
-    costs: Costs,
-    waits: WaitCycles,
-}
+impl<'a> Rollup<'a> {
+    pub fn new(machine: Machine<'a>) -> Self {
+        Self {
+            machine,
+            steps: Steps::default(),
+            sums: Sums::default(),
+            ledger: Ledger::default(),
+            waves: HashMap::default(),
+            simds: BTreeMap::new(),
+            latest: Cycles::MIN,
+        }
+    }
 
-impl Rollup {
     pub fn add(&mut self, program: &Program, batch: &TraceBatch, findings: &mut BatchFindings) {
-        self.lines.resize(program.lines().len(), LineSums::default());
+        self.steps.catch_up(program, &self.machine);
+        self.sums.lines.resize(program.lines().len(), Default::default());
+        self.ledger.exposure.cover(program.lines().len());
+        self.ledger.loops.resize(self.steps.loops.len(), LoopTotals::default());
         findings.idle.clear();
         findings.waves.clear();
+        findings.passes.clear();
+        findings.releases.clear();
+
         for run in &batch.runs {
-            let totals = self.add_run(program, run, &batch.instructions[run.instructions.clone()], &mut findings.idle);
-            findings.waves.push(totals);
+            let simd = self.simds.entry((run.wave.place.cu, run.wave.place.simd)).or_insert_with(Simd::new);
+            let around = &mut Surroundings {
+                program,
+                steps: &self.steps,
+                totals: &mut self.ledger.loops,
+                passes: &mut findings.passes,
+                track: simd.track(&run.wave),
+            };
+            let wave = self.waves.entry(run.wave.ordinal).or_insert_with(|| OpenWave::new(&run.wave));
+            wave.overtaken_by += batch.instructions.len();
+            wave.add(&batch.instructions[run.instructions.clone()], &mut findings.idle, &mut self.sums, around);
+            self.latest = self.latest.max(wave.last_seen);
+            let costs = wave.totals;
+            let phases =
+                run.end.and_then(|end| self.waves.remove(&run.wave.ordinal)?.finish(&end, &mut self.sums, around));
+            findings.waves.push(WaveTotals { costs, phases });
+        }
+
+        let horizon = self.horizon(batch.settled_until);
+        self.simds.values_mut().for_each(|simd| simd.advance(horizon, &mut self.ledger));
+        self.sums.barriers.advance(horizon, &mut findings.releases);
+    }
+
+    /// The time before which all is known. A wave whose end is missing ends where it was last seen.
+    fn horizon(&self, settled_until: Cycles) -> Cycles {
+        let is_silent = |wave: &OpenWave| wave.overtaken_by > PATIENCE;
+        let limit = if self.waves.values().any(is_silent) { self.latest } else { settled_until };
+        self.waves.values().filter(|wave| !is_silent(wave)).map(|wave| wave.last_seen).fold(limit, Cycles::min)
+    }
+
+    pub fn finish(mut self, program: &Program) -> TraceTotals {
+        let blame = std::mem::take(&mut self.sums.blame).finish(program).collect();
+        let loops = self.steps.loops.iter().map(|traced| traced.loop_id).zip(self.ledger.loops.iter().copied());
+        let loops = loops.filter(|(_, totals)| totals.waves > 0).collect();
+        let instructions = self.instruction_totals(program, &blame);
+        TraceTotals {
+            code: CodeSums { instructions, loops, blame, barriers: self.sums.barriers.totals },
+            simds: self.simds.into_iter().map(|(place, simd)| (place, simd.totals)).collect(),
+            rounds: self.ledger.rounds,
         }
     }
 
-    fn add_run(&mut self, program: &Program, run: &WaveRun, records: &[Executed], idle: &mut Vec<Cycles>) -> Costs {
-        let wave = self.waves.entry(run.wave.ordinal).or_insert_with(|| OpenWave::new(run.wave.begin));
-        idle.extend(records.iter().map(|record| {
-            match program.line(record.line).zip(self.lines.get_mut(record.line.get())) {
-                Some((line, sums)) => wave.add_placed(record, line, sums),
-                None => wave.add_unplaced(record),
-            }
-        }));
-        let totals = wave.totals;
-        if run.end.is_some() {
-            self.unplaced += wave.unplaced.map(|stretch| stretch.totals).unwrap_or_default();
-            self.unplaced.costs.hits += wave.bridged;
-            self.waves.remove(&run.wave.ordinal);
-        }
-        totals
-    }
+    fn instruction_totals(
+        &mut self,
+        program: &Program,
+        blame: &BTreeMap<Blamed, BlameTotals>,
+    ) -> BTreeMap<Option<CodeId>, CodeTotals> {
+        let lines = (0..).map(LineIndex).zip(program.lines()).zip(&self.sums.lines);
+        let mut hit: Vec<_> = lines.filter(|(_, sums)| sums.costs.hits > 0).collect();
+        // The order decides which way exposed cycles are rounded.
+        hit.sort_by_key(|((_, line), _)| line.code_id);
 
-    pub fn finish(self, program: &Program) -> TraceTotals {
-        let hit = program.lines().iter().zip(self.lines).filter(|(_, sums)| sums.costs.hits > 0);
-        let placed = hit.map(|(line, sums)| {
-            let mut totals = CodeTotals::new(sums.costs, Reason::of(line.operation.class, line.operation.unit));
-            for (memory, cycles) in Memory::ALL.into_iter().zip(sums.waits) {
-                totals.explain_wait(memory.reason(), cycles);
-            }
+        let exposure = &mut self.ledger.exposure;
+        let mut unplaced = self.sums.unplaced;
+        unplaced.expose(exposure.take_unplaced());
+        let placed = hit.into_iter().map(|((index, line), sums)| {
+            let (mut totals, reasons) = (CodeTotals::default(), self.steps.steps[index.get()].reasons);
+            totals.add(sums.costs, reasons);
+            totals.add_cycles(Reason::Idle, -sums.idle_in_barrier);
+            totals.add_cycles(Reason::Barrier, sums.barrier_gaps);
+            totals.expose(exposure.take_placed(index, reasons.0));
             (Some(line.code_id), totals)
         });
-        placed.chain((self.unplaced.costs.hits > 0).then_some((None, self.unplaced))).collect()
-    }
-}
-
-struct OpenWave {
-    totals: Costs,
-    /// The latest end of the records that have an address.
-    frontier: Cycles,
-    /// The records since the last one with an address.
-    unplaced: Option<UnplacedStretch>,
-    /// Records of earlier stretches. AMD's rules make their time the idle of the next record with an address.
-    bridged: i64,
-    in_flight: InFlight,
-}
-
-#[derive(Clone, Copy)]
-struct UnplacedStretch {
-    totals: CodeTotals,
-    frontier: Cycles,
-    /// Whether it may hide memory operations or waits. A suspension alone does not.
-    hides_code: bool,
-}
-
-impl OpenWave {
-    fn new(begin: Cycles) -> Self {
-        Self { totals: Costs::default(), frontier: begin, unplaced: None, bridged: 0, in_flight: InFlight::default() }
-    }
-
-    /// Returns the gap before the record.
-    #[inline]
-    fn add_placed(&mut self, record: &Executed, line: &Line, sums: &mut LineSums) -> Cycles {
-        if self.unplaced.is_some() {
-            self.bridge_unplaced();
+        let unplaced = (unplaced != CodeTotals::default()).then_some((None, unplaced));
+        let mut instructions: BTreeMap<_, _> = unplaced.into_iter().chain(placed).collect();
+        for (blamed, totals) in blame {
+            let wait = instructions.entry(Some(blamed.wait)).or_default();
+            wait.add_cycles(Reason::WaitOther, -totals.cycles);
+            wait.add_cycles(blamed.reason, totals.cycles);
         }
-        let costs = Costs::of(record, (record.time - self.frontier).max(0));
-        self.frontier = self.frontier.max(record.end());
-        self.totals += costs;
-        sums.costs += costs;
-
-        match &line.operation.counters {
-            CounterUse::None => {}
-            &CounterUse::Raises { counter, also, in_order } => {
-                let access = Access { issued: record.time + record.stall, memory: Memory::of(line.operation.unit) };
-                self.in_flight.raise(counter, in_order, access);
-                if let Some(counter) = also {
-                    self.in_flight.raise(counter, in_order, access);
-                }
-            }
-            CounterUse::Awaits(limits) => {
-                let shares = self.in_flight.wait(limits, record);
-                sums.waits.iter_mut().zip(shares).for_each(|(sum, cycles)| *sum += cycles);
-            }
-        }
-        costs.idle
-    }
-
-    fn add_unplaced(&mut self, record: &Executed) -> Cycles {
-        let fresh = UnplacedStretch { totals: CodeTotals::default(), frontier: self.frontier, hides_code: false };
-        let stretch = self.unplaced.get_or_insert(fresh);
-        let costs = Costs::of(record, (record.time - stretch.frontier).max(0));
-        stretch.frontier = stretch.frontier.max(record.end());
-        stretch.totals += CodeTotals::new(costs, Reason::of_category(record.category));
-        stretch.hides_code |= record.category != Category::Context;
-        self.totals += costs;
-        costs.idle
-    }
-
-    #[cold]
-    fn bridge_unplaced(&mut self) {
-        let Some(stretch) = self.unplaced.take() else { return };
-        self.bridged += stretch.totals.costs.hits;
-        if stretch.hides_code {
-            self.in_flight = InFlight::default();
-        }
+        instructions
     }
 }

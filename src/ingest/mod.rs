@@ -1,6 +1,7 @@
 //! Runs discovery, decoding, analysis and writing, in parallel and in bounded memory.
 
 mod agents;
+mod analysis_rows;
 mod capture;
 mod code;
 mod completeness;

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use foldhash::HashMap;
 
+use super::analysis_rows::{TraceAnalyses, TraceIds, phase_columns};
 use super::kernels::Kernels;
 use super::rows::Rows;
 use super::streams::Stream;
 use super::traces::{EntryUse, Traced};
-use crate::analysis::{BatchFindings, Costs, Residency};
+use crate::analysis::{BatchFindings, Residency, TraceTotals, WaveTotals};
 use crate::dataset::Attempt;
 use crate::model::{
     Cycles, Diagnostic, Executed, Function, Pc, Program, StateSpan, Stay, TraceBatch, TraceSummary, Wave, WaveEnd,
@@ -26,6 +27,7 @@ use crate::tables::{
 /// The files of one part.
 pub struct PartTables {
     executions: Option<(Rows<Instructions>, Rows<WaveStates>)>,
+    analyses: TraceAnalyses,
     waves: Rows<Waves>,
     occupancy: Rows<Occupancy>,
     slices: Rows<OccupancySlices>,
@@ -38,6 +40,7 @@ impl PartTables {
     pub fn new(attempt: &Attempt, part: u32, with_executions: bool) -> Self {
         Self {
             executions: with_executions.then(|| (Rows::new(attempt, part), Rows::new(attempt, part))),
+            analyses: TraceAnalyses::new(attempt, part, with_executions),
             waves: Rows::new(attempt, part),
             occupancy: Rows::new(attempt, part),
             slices: Rows::new(attempt, part),
@@ -52,6 +55,7 @@ impl PartTables {
             instructions.finish()?;
             states.finish()?;
         }
+        self.analyses.finish()?;
         self.waves.finish()?;
         self.occupancy.finish()?;
         self.slices.finish()?;
@@ -105,12 +109,12 @@ impl<'a> TraceRows<'a> {
     pub fn add(&mut self, program: &Program, batch: &TraceBatch, findings: &BatchFindings) -> Result<()> {
         let mut idle = findings.idle.as_slice();
         for (run, totals) in batch.runs.iter().zip(&findings.waves) {
-            let wave_id = self.wave_id(run.wave.ordinal);
+            let wave_id = self.ids().wave_id(run.wave.ordinal);
             if let Some((instructions, states)) = &mut self.tables.executions {
                 let (records, spans) =
                     (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
                 let gaps = idle.split_off(..records.len()).unwrap_or_default();
-                let first_seq = totals.hits - records.len() as i64;
+                let first_seq = totals.costs.hits - records.len() as i64;
                 instructions.append(records.len(), |columns| {
                     add_instructions(columns, wave_id, first_seq, records, gaps, program)
                 })?;
@@ -122,7 +126,12 @@ impl<'a> TraceRows<'a> {
             }
         }
         batch.stays.iter().try_for_each(|stay| self.add_stay(stay))?;
+        self.tables.analyses.add_batch(self.ids(), findings)?;
         self.add_side_records(batch)
+    }
+
+    pub fn add_totals(&mut self, totals: &TraceTotals) -> Result<()> {
+        self.tables.analyses.add_totals(self.ids(), totals, |entry| self.kernels.at_entry(entry))
     }
 
     /// Call it after the last batch.
@@ -173,8 +182,8 @@ impl<'a> TraceRows<'a> {
         }
     }
 
-    fn wave_id(&self, ordinal: WaveOrdinal) -> i64 {
-        self.trace_id << WaveOrdinal::BITS | i64::from(ordinal)
+    fn ids(&self) -> TraceIds {
+        TraceIds { trace_id: self.trace_id, dispatch_id: self.trace.dispatch_id }
     }
 
     /// Counts a use of an entry point, and gives its kernel.
@@ -189,7 +198,9 @@ impl<'a> TraceRows<'a> {
         used.kernel_id
     }
 
-    fn add_wave(&mut self, wave: &Wave, end: &WaveEnd, totals: &Costs) -> Result<()> {
+    fn add_wave(&mut self, wave: &Wave, end: &WaveEnd, totals: &WaveTotals) -> Result<()> {
+        let (totals, [before_loops, in_loops, between_loops, after_loops]) =
+            (totals.costs, phase_columns(totals.phases));
         self.state_times.remove(&wave.ordinal);
         self.tally.traced_waves += 1;
         self.tally.complete_waves += i64::from(end.complete);
@@ -199,7 +210,7 @@ impl<'a> TraceRows<'a> {
             used.sums.add_wave(wave, end, totals.hits, totals.latency + totals.idle);
         });
         self.tables.waves.push(WaveRow {
-            wave_id: self.wave_id(wave.ordinal),
+            wave_id: self.ids().wave_id(wave.ordinal),
             trace_id: self.trace_id,
             dispatch_id: self.trace.dispatch_id,
             kernel_id,
@@ -217,7 +228,10 @@ impl<'a> TraceRows<'a> {
             total_latency: totals.latency,
             total_stall: totals.stall,
             total_idle: totals.idle,
-            ..WaveRow::default()
+            before_loops,
+            in_loops,
+            between_loops,
+            after_loops,
         })
     }
 
@@ -264,7 +278,7 @@ impl<'a> TraceRows<'a> {
         for marker in &batch.markers {
             self.tables.markers.push(MarkerRow {
                 trace_id,
-                wave_id: marker.wave.map(|ordinal| self.wave_id(ordinal)),
+                wave_id: marker.wave.map(|ordinal| self.ids().wave_id(ordinal)),
                 time: marker.time,
                 cu: marker.place.cu.into(),
                 simd: marker.place.simd.into(),

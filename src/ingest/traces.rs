@@ -17,7 +17,7 @@ use super::streams::{Origin, Stream};
 use super::trace_rows::{PartTables, TraceRows};
 use super::untraced::UntracedTotals;
 use super::{CodeBook, Progress};
-use crate::analysis::{BatchFindings, Rollup, TraceTotals};
+use crate::analysis::{BatchFindings, Machine, Rollup, TraceTotals};
 use crate::import::viewer;
 use crate::model::{CodeId, Diagnostic, Function, Launch, Pc, Program, TraceBatch, TraceReader};
 use crate::tables::TraceRow;
@@ -64,8 +64,8 @@ pub fn store(
         for trace_id in trace_ids {
             let stream = &store.streams[trace_id];
             let rows = TraceRows::new(trace_id as i64, stream, kernels, &mut tables);
-            let (trace, trace_totals) = Pass { rows, progress }.over(stream, store.code)?;
-            totals.lock().unwrap_or_else(PoisonError::into_inner).add(trace.row.dispatch_id, trace_totals)?;
+            let (trace, trace_totals) = Pass { rows, code: store.code, progress }.over(stream)?;
+            totals.lock().unwrap_or_else(PoisonError::into_inner).add(trace.row.dispatch_id, trace_totals.code)?;
             traced.push(trace);
         }
         tables.finish()?;
@@ -101,11 +101,13 @@ fn parts(traces: &[Stream]) -> Vec<Vec<usize>> {
 /// Reads one stream into the tables of its part.
 struct Pass<'a> {
     rows: TraceRows<'a>,
+    code: &'a CodeBook<'a>,
     progress: &'a dyn Progress,
 }
 
 impl Pass<'_> {
-    fn over(self, stream: &Stream, code: &CodeBook) -> Result<(Traced, TraceTotals)> {
+    fn over(self, stream: &Stream) -> Result<(Traced, TraceTotals)> {
+        let code = self.code;
         match stream.origin {
             Origin::Raw(file) => {
                 let contents = file.contents()?;
@@ -129,8 +131,10 @@ impl Pass<'_> {
         mut reader: R,
         mut bytes_done: impl FnMut(&R) -> u64,
     ) -> Result<(Traced, TraceTotals)> {
-        let (mut rollup, mut batch, mut findings) =
-            (Rollup::default(), TraceBatch::default(), BatchFindings::default());
+        let code = self.code;
+        let matrix_cycles = &|function: &_, instruction: &_| code.matrix_cycles(function, instruction);
+        let mut rollup = Rollup::new(Machine { generation: code.generation(), loops: &code.loops, matrix_cycles });
+        let (mut batch, mut findings) = (TraceBatch::default(), BatchFindings::default());
         while reader.read(&mut batch) {
             rollup.add(reader.program(), &batch, &mut findings);
             self.rows.add(reader.program(), &batch, &findings)?;
@@ -138,15 +142,15 @@ impl Pass<'_> {
         }
         self.rows.add_occupancy_slices()?;
         let totals = rollup.finish(reader.program());
+        self.rows.add_totals(&totals)?;
         let functions = functions_hit(reader.program(), &totals);
-        let unplaced = totals.iter().find(|(code_id, _)| code_id.is_none()).map_or(0, |(_, totals)| totals.costs.hits);
+        let unplaced = totals.code.instructions.get(&None).map_or(0, |totals| totals.costs.hits);
         Ok((self.rows.finish(reader.finish(), functions, unplaced), totals))
     }
 }
 
 fn functions_hit(program: &Program, totals: &TraceTotals) -> Vec<Arc<Function>> {
-    let mut hit: Vec<CodeId> = totals.iter().filter_map(|&(code_id, _)| code_id).collect();
-    hit.sort_unstable();
+    let hit: Vec<CodeId> = totals.code.instructions.keys().flatten().copied().collect();
     let was_hit = |function: &&Arc<Function>| {
         let first = hit.get(hit.partition_point(|&code_id| code_id < function.first_code_id));
         first.is_some_and(|code_id| code_id - function.first_code_id < function.instructions.len() as i64)

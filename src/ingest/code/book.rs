@@ -8,11 +8,12 @@ use itertools::Itertools;
 
 use super::listings::Listings;
 use super::object_file::ObjectFile;
+use crate::analysis::LoopCache;
 use crate::dataset::FileDigest;
 use crate::discover::Capture;
 use crate::model::{
-    Class, CodeId, CodeObjectId, CodeSource, Diagnostic, Frame, Function, Generation, Instruction, KernelResources,
-    LoadAddress, Pc, Vaddr,
+    Class, CodeId, CodeObjectId, CodeSource, Cycles, Diagnostic, Frame, Function, Generation, Instruction,
+    KernelResources, LoadAddress, Pc, Vaddr,
 };
 use crate::{isa, trace};
 
@@ -28,6 +29,7 @@ pub struct CodeBook<'a> {
     pub(super) unusable: BTreeMap<CodeObjectId, Diagnostic>,
     /// They stand in for missing code objects, so they are read only when one is.
     listings: OnceLock<Listings>,
+    pub loops: LoopCache,
 }
 
 struct Shelf {
@@ -51,13 +53,15 @@ impl<'a> CodeBook<'a> {
             shelves: BTreeMap::new(),
             unusable: BTreeMap::new(),
             listings: OnceLock::new(),
+            loops: LoopCache::default(),
         }
     }
 
     /// With no code and no listings, for a trial.
     pub(super) fn blank(&self) -> Self {
         let (shelves, unusable, listings) = (BTreeMap::new(), BTreeMap::new(), Listings::default().into());
-        Self { capture: self.capture, generation: self.generation, recorded_chip: None, shelves, unusable, listings }
+        let (capture, generation, loops) = (self.capture, self.generation, LoopCache::default());
+        Self { capture, generation, recorded_chip: None, shelves, unusable, listings, loops }
     }
 
     /// Adds a code object, in place of any other with that id.
@@ -125,6 +129,11 @@ impl<'a> CodeBook<'a> {
     pub fn chip(&self) -> Option<&str> {
         let built_for = || self.shelves.values().map(|shelf| shelf.file.object.target_name()).all_equal_value().ok();
         self.recorded_chip.as_deref().or_else(built_for)
+    }
+
+    pub fn matrix_cycles(&self, function: &Function, instruction: &Instruction) -> Option<Cycles> {
+        let chip = self.chip_at(Pc::InObject(function.code_object_id, instruction.vaddr)).or(self.chip());
+        isa::matrix_cycles(chip, self.generation, &instruction.text)
     }
 
     pub fn digests(&self) -> impl Iterator<Item = FileDigest> {

@@ -6,6 +6,7 @@ mod evidence;
 mod given;
 mod hit;
 mod listings;
+mod loop_rows;
 mod matching;
 mod missing;
 mod object_file;

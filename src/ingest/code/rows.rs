@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::loop_rows::loop_rows;
 use super::{CodeBook, HitCode, Placed, Unlisted, missing, sources};
 use crate::code_object::demangle;
 use crate::import::listing;
@@ -12,7 +13,7 @@ use crate::ingest::kernels::Kernels;
 use crate::ingest::rows::{Rows, write_table};
 use crate::ingest::traces::Traced;
 use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, Frame, Function, Pc};
-use crate::tables::{Code, CodeObjectRow, CodeObjects, CodeRow, SourceLines, SourceMappingRow, SourceMappings};
+use crate::tables::{Code, CodeObjectRow, CodeObjects, CodeRow, Loops, SourceLines, SourceMappingRow, SourceMappings};
 
 pub fn store(
     store: &Store,
@@ -22,8 +23,12 @@ pub fn store(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let book = store.code;
-    let mut tables =
-        CodeTables { code: Rows::new(store.attempt, 0), mappings: Rows::new(store.attempt, 0), files: BTreeSet::new() };
+    let mut tables = CodeTables {
+        code: Rows::new(store.attempt, 0),
+        mappings: Rows::new(store.attempt, 0),
+        loops: Rows::new(store.attempt, 0),
+        files: BTreeSet::new(),
+    };
     for function in hit.functions() {
         tables.add_function(book, function, kernels.contains(function))?;
     }
@@ -32,6 +37,7 @@ pub fn store(
     }
     tables.code.finish()?;
     tables.mappings.finish()?;
+    tables.loops.finish()?;
     let source_root = store.job.options.source_root.as_deref();
     write_table::<SourceLines>(store.attempt, sources::lines(store.capture, source_root, &tables.files, diagnostics))?;
 
@@ -50,6 +56,7 @@ pub fn store(
 struct CodeTables {
     code: Rows<Code>,
     mappings: Rows<SourceMappings>,
+    loops: Rows<Loops>,
     /// The source files that the instructions name.
     files: BTreeSet<String>,
 }
@@ -57,12 +64,16 @@ struct CodeTables {
 impl CodeTables {
     fn add_function(&mut self, book: &CodeBook, function: &Function, is_kernel: bool) -> Result<()> {
         let (name, hash) = (function.symbol.as_deref().map(demangle), book.function_hash(function));
-        for (code_id, instruction) in (function.first_code_id..).zip(&function.instructions) {
+        let (first_code_id, forest) = (function.first_code_id, book.loops.get(function));
+        let kernel_id = is_kernel.then_some(first_code_id);
+        let mut looping_frames = Vec::new();
+        for (position, instruction) in function.instructions.iter().enumerate() {
+            let header = forest.innermost(position).map(|index| forest.loops[index].header);
             let row = CodeRow {
-                code_id,
+                code_id: first_code_id + position as i64,
                 code_object_id: stored_id(function.code_object_id),
                 vaddr: instruction.vaddr.try_into().ok(),
-                kernel_id: is_kernel.then_some(function.first_code_id),
+                kernel_id,
                 function_name: name.clone(),
                 function_symbol: function.symbol.clone(),
                 function_hash: hash,
@@ -70,11 +81,14 @@ impl CodeTables {
                 text: Some(instruction.text.clone()),
                 class: instruction.operation.class,
                 unit: instruction.operation.unit,
+                loop_id: header.map(|header| first_code_id + header as i64),
                 ..CodeRow::default()
             };
-            self.add(row, book.frames(function, instruction.vaddr))?;
+            let frames = book.frames(function, instruction.vaddr);
+            looping_frames.push(if header.is_some() { frames.clone() } else { Vec::new() });
+            self.add(row, frames)?;
         }
-        Ok(())
+        self.loops.extend(loop_rows(&forest, first_code_id, kernel_id, &looping_frames))
     }
 
     fn add_unlisted(&mut self, unlisted: &Unlisted, placed: &Placed, kernel_id: Option<i64>) -> Result<()> {
