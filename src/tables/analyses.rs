@@ -154,7 +154,7 @@ tables! {
     }
 
     /// A wait instruction and an operation that it waited for, in a launch. The `cycles` of a wait's rows add up to
-    /// its `instruction_stats.latency`.
+    /// its `duration` in `instructions`.
     wait_blame: WaitBlame of WaitBlameRow {
         /// The launch.
         dispatch_id: Option<i64>,

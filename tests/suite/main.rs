@@ -1,6 +1,7 @@
 //! All integration tests, in one binary because each binary has to link DataFusion.
 
 mod advice;
+mod analysis;
 mod cli;
 mod code_object;
 mod dataset;
