@@ -16,8 +16,8 @@ pub struct Launch {
     pub capture_id: i64,
     pub dispatch_id: Option<i64>,
     pub kernel: Option<String>,
-    /// One of its traces.
-    pub trace_file: Option<String>,
+    /// One of its traces, or else a file with its code.
+    pub file: Option<String>,
     /// Executions with no certain address.
     unplaced: i64,
 }
@@ -58,15 +58,16 @@ struct Hit {
 
 const LAUNCHES: &str = "with totals as (
     select
-        s.capture_id, s.dispatch_id, min(c.kernel_id) as kernel_id,
+        s.capture_id, s.dispatch_id, min(c.kernel_id) as kernel_id, min(o.file) as code_file,
         sum(case when s.code_id is null then s.hits else 0 end) as unplaced
     from instruction_stats s
     left join code c on c.capture_id = s.capture_id and c.code_id = s.code_id
+    left join code_objects o on o.capture_id = c.capture_id and o.code_object_id = c.code_object_id
     where s.hits > 0
     group by s.capture_id, s.dispatch_id
     having count(s.code_id) > 0
 )
-select t.capture_id, t.dispatch_id, k.kernel, f.trace_file, t.unplaced
+select t.capture_id, t.dispatch_id, k.kernel, coalesce(f.trace_file, t.code_file) as file, t.unplaced
 from totals t
 left join dispatch_kernels d on d.capture_id = t.capture_id and d.dispatch_id is not distinct from t.dispatch_id
 left join (select capture_id, dispatch_id, min(file) as trace_file from traces group by capture_id, dispatch_id) f

@@ -19,7 +19,7 @@ fn names(launches: &[Launch]) -> Vec<String> {
     let agent = Regex::new(r"_([0-9]{1,20})_(?:dispatch|shader_engine)_").expect("the pattern is valid");
     let is_one_capture = launches.iter().map(|launch| launch.capture_id).all_equal();
     let name = |launch: &Launch| {
-        let found = agent.captures_iter(launch.trace_file.as_deref().unwrap_or_default()).last();
+        let found = agent.captures_iter(launch.file.as_deref().unwrap_or_default()).last();
         let agent = found.as_ref().map_or("0", |found| &found[1]);
         let capture = if is_one_capture { String::new() } else { format!("{}_", launch.capture_id) };
         format!("stats_{capture}ui_output_agent_{agent}_dispatch_{}.csv", launch.dispatch_id.unwrap_or(0))

@@ -17,8 +17,7 @@ fn stats_csv_is_rocprofv3s_own_file() {
     let Some(captures) = real_captures() else { return };
     let (capture, scratch) = (captures.join("gfx950-hipkittens"), Scratch::empty());
     scratch.copy(&capture, "in");
-    let has_trace = |name: &String| name.starts_with("stats_") && !name.ends_with("_7.csv");
-    let expected = names(&scratch, "in").into_iter().filter(has_trace).collect_vec();
+    let expected = names(&scratch, "in").into_iter().filter(|name| name.starts_with("stats_")).collect_vec();
     let originals = expected.iter().map(|name| scratch.take(&format!("in/{name}"))).collect_vec();
     scratch.run(&["export", "in", "--to", "stats-csv", "-o", "out/"]).succeeds();
     assert_eq!(names(&scratch, "out"), expected);
