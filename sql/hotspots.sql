@@ -5,16 +5,20 @@
 -- order.
 --
 -- example: --kernel gemm --by stall
+-- example: --by blamed
 -- example: --group opcode
 --
--- param: by (cycles|latency|stall|idle|hits|mean|samples)  The measure to rank by.
--- param: group (instruction|opcode|class)                  What a row stands for.
+-- param: by (cycles|blamed|exposed|latency|stall|idle|hits|mean|samples)  The measure to rank by.
+-- param: group (instruction|opcode|class)  What a row stands for.
 --
 -- column: kernel (heading)             The kernel.
 -- column: variant (heading, tiebreak)  Tells apart different code under one name.
 -- column: share                        Its part of the kernel's total of the measure (of cycles, for `mean` and
 --                                      `samples`).
 -- column: total_cycles (cycles)        `latency + idle`.
+-- column: exposed (cycles)             Its share of the cycles in which a SIMD did no work.
+-- column: blamed (cycles)              With `--by blamed`: `total_cycles`, with the time of each wait moved to the
+--                                      operations that it is blamed on.
 -- column: hits (count)                 Executions, counted for each wave and not for each lane.
 -- column: mean_cycles (cycles)         `total_cycles / hits`.
 -- column: sample_share                 Its part of the kernel's samples, those with no known instruction included.
@@ -27,12 +31,13 @@
 -- column: source                       Its innermost file and line; the first in text order, if captures differ.
 --
 -- legend: (share) share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (exposed) exposed counts the cycles that no other wave hid, in which a SIMD did no work.
 -- legend: (samples) sample_share is of all the kernel's samples. They estimate time spent, not executions.
 -- needs: a thread trace (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
 -- rows: 20
 with keyed as (
     select
-        variant, hits, cycles, latency, stall, idle, samples,
+        variant, hits, cycles, latency, stall, idle, exposed, blamed, samples,
         case when $group = 'opcode' then opcode when $group = 'class' then class else text end as instruction,
         -- The same code adds up over captures. Without a hash it matches nothing outside its own.
         case when $group = 'instruction' then function_hash end as function_hash,
@@ -54,6 +59,8 @@ totals as (
         cast(sum(latency) as bigint) as latency,
         cast(sum(stall) as bigint) as stall,
         cast(sum(idle) as bigint) as idle,
+        cast(sum(exposed) as bigint) as exposed,
+        cast(sum(blamed) as bigint) as blamed,
         cast(sum(samples) as bigint) as samples
     from keyed
     group by variant, instruction, function_hash, home, place
@@ -63,13 +70,14 @@ measured as (
         *,
         cast(total_cycles as double) / nullif(hits, 0) as mean_cycles,
         case when $by = 'latency' then latency when $by = 'stall' then stall when $by = 'idle' then idle
-             when $by = 'hits' then hits else total_cycles end as measure
+             when $by = 'hits' then hits when $by = 'blamed' then blamed when $by = 'exposed' then exposed
+             else total_cycles end as measure
     from totals
 )
 select
     v.kernel, m.variant,
     cast(measure as double) / nullif(sum(measure) over (partition by m.variant), 0) as share,
-    total_cycles, hits, mean_cycles,
+    total_cycles, exposed, case when $by = 'blamed' then blamed end as blamed, hits, mean_cycles,
     cast(samples as double) / nullif(sum(samples) over (partition by m.variant), 0) as sample_share,
     samples, latency, stall, idle, vaddr,
     coalesce(m.instruction, case when hits > 0 then '(address not certain)' else '(unknown instruction)' end)

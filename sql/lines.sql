@@ -5,16 +5,20 @@
 -- trace and samples of the same code share a row. What has only samples comes last, in their order.
 --
 -- example: --rollup
+-- example: --by blamed
 -- example: --by inclusive --format csv -o lines.csv
 --
--- param: rollup (flag)                Charge code that was inlined from other files to the line of the kernel's own file
---                                     that called it.
--- param: by (self|inclusive|samples)  The cost to rank by.
+-- param: rollup (flag)  Charge code that was inlined from other files to the line of the kernel's own file that
+--                       called it.
+-- param: by (self|inclusive|blamed|exposed|samples)  The cost to rank by.
 --
 -- column: kernel (heading)             The kernel.
 -- column: variant (heading, tiebreak)  Tells apart different code under one name.
 -- column: self_share                   `self_cycles` as a part of the kernel's cycles.
 -- column: self_cycles (cycles)         The latency and idle time of the line's own instructions.
+-- column: exposed (cycles)             Their share of the cycles in which a SIMD did no work.
+-- column: blamed (cycles)              With `--by blamed`: `self_cycles`, with the time of each wait moved to the
+--                                      operations that it is blamed on.
 -- column: inclusive_share (detail)     `inclusive_cycles` as a part of the kernel's cycles.
 -- column: inclusive_cycles (cycles)    That of every instruction with the line among its inline frames.
 -- column: sample_share                 `samples` as a part of the kernel's, those with no known instruction included.
@@ -25,11 +29,14 @@
 -- column: text                         The line's text, if the capture has it.
 --
 -- legend: (self_cycles) Shares are of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (exposed) exposed counts the cycles that no other wave hid, in which a SIMD did no work.
 -- legend: (samples) sample_share is of all the kernel's samples. They estimate time spent, not executions.
 -- needs: a thread trace (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
 -- rows: 20
 with costs as (
-    select capture_id, variant, code_id, cast(sum(cycles) as bigint) as cycles, cast(sum(samples) as bigint) as samples
+    select
+        capture_id, variant, code_id, cast(sum(cycles) as bigint) as cycles, cast(sum(samples) as bigint) as samples,
+        sum(exposed) as exposed, sum(blamed) as blamed
     from instruction_costs
     where hits > 0 or samples > 0
     group by capture_id, variant, code_id
@@ -62,6 +69,8 @@ capture_lines as (
         c.capture_id, c.variant, l.file, l.line,
         c.code_id is not null as is_placed,
         sum(c.cycles * cast(coalesce(l.is_self, true) as bigint)) as self_cycles,
+        sum(c.exposed * cast(coalesce(l.is_self, true) as bigint)) as exposed,
+        sum(c.blamed * cast(coalesce(l.is_self, true) as bigint)) as blamed,
         sum(c.cycles) as inclusive_cycles,
         sum(c.samples * cast(coalesce(l.is_self, true) as bigint)) as samples,
         sum(c.samples) as inclusive_samples
@@ -73,6 +82,8 @@ totals as (
     select
         l.variant, l.file, l.line, l.is_placed,
         cast(sum(l.self_cycles) as bigint) as self_cycles,
+        cast(sum(l.exposed) as bigint) as exposed,
+        cast(sum(l.blamed) as bigint) as blamed,
         cast(sum(l.inclusive_cycles) as bigint) as inclusive_cycles,
         cast(sum(l.samples) as bigint) as samples,
         cast(sum(l.inclusive_samples) as bigint) as inclusive_samples,
@@ -91,7 +102,8 @@ weighed as (
 select
     v.kernel, w.variant,
     self_cycles / kernel_cycles as self_share,
-    self_cycles,
+    self_cycles, exposed,
+    case when $by = 'blamed' then blamed end as blamed,
     inclusive_cycles / kernel_cycles as inclusive_share,
     inclusive_cycles,
     samples / kernel_samples as sample_share,
@@ -109,8 +121,8 @@ select
 from variants v
 join weighed w on w.variant = v.variant
 order by
-    case when $by = 'inclusive' then inclusive_cycles when $by = 'samples' then samples else self_cycles end
-        desc nulls last,
+    case when $by = 'inclusive' then inclusive_cycles when $by = 'samples' then samples
+         when $by = 'blamed' then blamed when $by = 'exposed' then exposed else self_cycles end desc nulls last,
     inclusive_cycles desc nulls last,
     case when $by = 'inclusive' then inclusive_samples else samples end desc nulls last,
     inclusive_samples desc nulls last, w.variant, file nulls last, line nulls last, is_placed

@@ -12,6 +12,7 @@
 -- column: method (heading, section)   How the samples were taken. Null for a trace.
 -- column: share                       The reason's part of the kernel's cycles.
 -- column: total_cycles (cycles)       Summed over all traced waves.
+-- column: exposed (cycles)            The reason's share of the cycles in which a SIMD did no work.
 -- column: sample_share                The row's part of the kernel's samples of that method.
 -- column: samples (samples)           PC samples.
 -- column: reason                      What the waves were doing.
@@ -19,11 +20,12 @@
 -- column: instruction                 What host-trap samples landed on.
 --
 -- legend: (share) share is of the kernel's total. Cycles are summed over waves, so they are not elapsed time.
+-- legend: (exposed) exposed counts the cycles that no other wave hid, in which a SIMD did no work.
 -- legend: (samples) sample_share is of all the kernel's samples of that method, whether or not the wave issued.
 -- needs: a thread trace with its waves (`rocprofv3 --att`) or PC samples (`rocprofv3 --pc-sampling-beta-enabled`)
 -- rows: 20
 with traced as (
-    select variant, reason, cast(sum(cycles) as bigint) as total_cycles
+    select variant, reason, cast(sum(cycles) as bigint) as total_cycles, cast(sum(exposed) as bigint) as exposed
     from reason_costs
     group by variant, reason
 ),
@@ -37,13 +39,13 @@ sampled as (
 ),
 totals as (
     select
-        t.variant, cast(null as varchar) as method, t.total_cycles, cast(null as bigint) as samples, t.reason,
-        r.meaning, cast(null as varchar) as instruction
+        t.variant, cast(null as varchar) as method, t.total_cycles, t.exposed, cast(null as bigint) as samples,
+        t.reason, r.meaning, cast(null as varchar) as instruction
     from traced t
     left join reasons r on r.reason = t.reason
     where t.total_cycles <> 0
     union all
-    select s.variant, s.method, null, s.samples, s.reason, r.meaning, s.instruction
+    select s.variant, s.method, null, null, s.samples, s.reason, r.meaning, s.instruction
     from sampled s
     left join sample_reasons r on r.reason = s.reason
 ),
@@ -58,7 +60,7 @@ weighed as (
 select
     v.kernel, w.variant, method,
     cast(total_cycles as double) / nullif(kernel_cycles, 0) as share,
-    total_cycles,
+    total_cycles, exposed,
     cast(samples as double) / nullif(method_samples, 0) as sample_share,
     samples, reason, meaning, instruction,
     case when method = 'host_trap' then concat(

@@ -20,8 +20,24 @@
 -- column: latency (cycles)         The time in it, stall included.
 -- column: stall (cycles)           The time before it issued.
 -- column: idle (cycles)            The gaps before it.
+-- column: exposed (cycles)         Its share of the cycles in which a SIMD did no work.
+-- column: blamed (cycles)          `cycles`, with the time of each wait moved to the operations that it is blamed on.
 -- column: samples (samples)        PC samples that landed on it.
-with totals as (
+with parts as (
+    select
+        capture_id, dispatch_id, code_id, hits, latency, stall, idle, exposed, samples,
+        latency + coalesce(idle, 0) as blamed
+    from instruction_stats
+    union all
+    select capture_id, dispatch_id, code_id, null, null, null, null, null, null, cycles
+    from wait_blame
+    where code_id is not null
+    union all
+    select capture_id, dispatch_id, wait_code_id, null, null, null, null, null, null, -cycles
+    from wait_blame
+    where code_id is not null
+),
+totals as (
     select
         s.capture_id,
         s.code_id,
@@ -30,8 +46,10 @@ with totals as (
         cast(sum(s.latency) as bigint) as latency,
         cast(sum(s.stall) as bigint) as stall,
         cast(sum(s.idle) as bigint) as idle,
+        cast(sum(s.exposed) as bigint) as exposed,
+        cast(sum(s.blamed) as bigint) as blamed,
         cast(sum(s.samples) as bigint) as samples
-    from instruction_stats s
+    from parts s
     left join dispatch_kernels d
         on d.capture_id = s.capture_id and coalesce(d.dispatch_id, -1) = coalesce(s.dispatch_id, -1)
     group by s.capture_id, s.code_id, d.kernel_id
@@ -39,7 +57,7 @@ with totals as (
 select
     t.capture_id, k.kernel_id, k.kernel, k.variant,
     t.code_id, c.function_hash, c.function_offset, c.vaddr, c.text, c.opcode, c.class, c.file, c.line,
-    t.hits, t.latency + coalesce(t.idle, 0) as cycles, t.latency, t.stall, t.idle, t.samples
+    t.hits, t.latency + coalesce(t.idle, 0) as cycles, t.latency, t.stall, t.idle, t.exposed, t.blamed, t.samples
 from totals t
 left join code c on c.capture_id = t.capture_id and c.code_id = t.code_id
 join chosen_kernels k

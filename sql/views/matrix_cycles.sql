@@ -5,8 +5,8 @@
 -- column: chip                    What the names of the chips start with. `gfx12` does not include `gfx1250`.
 -- column: opcode                  As in `code`.
 -- column: cycles (cycles)         Its time.
--- column: narrow_cycles (cycles)  For an opcode that takes its formats from `cbsz` and `blgp`: its time if both are 2 or
---                                 more, so that neither input has 8 bits.
+-- column: narrow_cycles (cycles)  For an opcode that takes its formats from `cbsz` and `blgp`: its time if both are 2
+--                                 or more, so that neither input has 8 bits.
 -- column: source                  Where the figures come from.
 select
     'gfx908' as chip, opcode, cast(cycles as bigint) as cycles, cast(narrow_cycles as bigint) as narrow_cycles,

@@ -41,6 +41,8 @@ pub struct Slice {
     pub begin: Cycles,
     pub end: Cycles,
     pub wave_cycles: Cycles,
+    /// Summed over the SIMDs: the time after the end of a SIMD's last wave.
+    pub finished_cycles: Cycles,
 }
 
 impl Residency {
@@ -77,6 +79,11 @@ impl Residency {
         self.depths.values().map(Vec::len).max().unwrap_or_default()
     }
 
+    fn finished_cycles(&self, begin: Cycles, end: Cycles) -> Cycles {
+        let last_ends = self.depths.values().filter_map(|depths| depths.first());
+        last_ends.map(|&last| end.saturating_sub(last.clamp(begin, end))).fold(0, Cycles::saturating_add)
+    }
+
     pub fn slices(&self) -> Vec<Slice> {
         let Some((first, last)) = self.span else { return Vec::new() };
         let cut = |slice| (i128::from(first) + (i128::from(last) - i128::from(first)) * slice / SLICES) as Cycles;
@@ -93,6 +100,7 @@ impl Residency {
                 begin,
                 end,
                 wave_cycles: (to - from).try_into().unwrap_or(Cycles::MAX),
+                finished_cycles: self.finished_cycles(begin, end),
             })
             .collect()
     }

@@ -8,6 +8,7 @@ use super::capture::Store;
 use super::facts::completed;
 use super::kernels::Kernels;
 use super::traces::Traced;
+use super::wave_limit;
 use crate::model::{AgentRef, Dispatch, Extent, Generation, Launch, Pc};
 use crate::tables::DispatchRow;
 
@@ -45,7 +46,10 @@ pub fn rows(store: &Store, traced: &[Traced], listed: Vec<TracedLaunch>, kernels
         merged.iter().filter_map(|&(_, id, _)| id).unique().map(|id| (id, kernels.settle(id))).collect();
     merged.sort_by_key(|(dispatch, ..)| dispatch.id);
     let row = |(dispatch, id, serialized): (_, Option<i64>, _)| {
-        row(store, &dispatch, id.and_then(|id| settled.get(&id).copied()), serialized)
+        let id = id.and_then(|id| settled.get(&id).copied());
+        let mut row = row(store, &dispatch, id, serialized);
+        wave_limit::fill(&mut row, kernels.chip(id), &id.map(|id| kernels.resources(id)).unwrap_or_default());
+        row
     };
     merged.into_iter().map(row).collect()
 }
@@ -72,6 +76,7 @@ fn row(store: &Store, dispatch: &Dispatch, kernel_id: Option<i64>, serialized: b
         end_ns: dispatch.end_ns,
         lds_bytes: dispatch.lds_bytes,
         serialized,
+        ..DispatchRow::default()
     }
 }
 
@@ -87,7 +92,7 @@ fn traced_launch(store: &Store, traces: &[Traced], kernels: &Kernels) -> TracedL
         agent: traces.first().and_then(|trace| trace.agent).map(AgentRef::Handle),
         workgroup: workgroup.map(Extent::from_axes).unwrap_or_default(),
         lds_bytes: launch.and_then(|(launch, generation)| {
-            lds_bytes(launch, generation, store.code.chip_at(launch.entry).or(store.code.chip()))
+            lds_bytes(launch, generation, store.code.chip_at(launch.entry).or(kernels.chip(None)))
         }),
         ..Dispatch::default()
     };

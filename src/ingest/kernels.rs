@@ -100,8 +100,7 @@ impl<'a> Kernels<'a> {
     fn row(&self, kernel_id: i64, function: Option<&Function>, named: Option<&KernelSymbol>) -> KernelRow {
         let symbol = function.and_then(|function| function.symbol.clone()).or_else(|| named?.symbol.clone());
         let name = symbol.as_deref().or(named.map(|kernel| kernel.name.as_str())).map(demangle);
-        let compiled = function.and_then(|function| self.code.resources(function));
-        let resources = compiled.or(named.map(|kernel| self.reported_resources(kernel))).unwrap_or_default();
+        let resources = self.resources(kernel_id);
         let code_object_id = function.map(|function| function.code_object_id).or_else(|| Some(named?.entry?.0));
         KernelRow {
             kernel_id,
@@ -116,6 +115,20 @@ impl<'a> Kernels<'a> {
             scratch_bytes: resources.scratch_bytes.map(i64::from),
             wave_size: resources.wave_size.map(i64::from),
         }
+    }
+
+    /// Of a settled kernel.
+    pub fn resources(&self, id: i64) -> KernelResources {
+        let Some((function, named)) = self.used.get(&id) else { return KernelResources::default() };
+        let compiled = function.as_ref().and_then(|function| self.code.resources(function));
+        compiled.or(named.map(|kernel| self.reported_resources(kernel))).unwrap_or_default()
+    }
+
+    /// The chip that a settled kernel ran on.
+    pub fn chip(&self, id: Option<i64>) -> Option<&'a str> {
+        let function = id.and_then(|id| self.used.get(&id)?.0.as_ref());
+        let built_for = || self.code.chip_at(function.map(|code| Pc::InObject(code.code_object_id, code.start()))?);
+        self.facts.agents.chip().or_else(built_for).or_else(|| self.code.chip())
     }
 
     /// On gfx950, rocprofv3 7.0 reports half of the vector registers, and its files do not name their release.

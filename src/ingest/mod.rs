@@ -21,6 +21,7 @@ mod streams;
 mod trace_rows;
 mod traces;
 mod untraced;
+mod wave_limit;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

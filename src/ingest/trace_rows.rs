@@ -145,6 +145,7 @@ impl<'a> TraceRows<'a> {
                 begin_time: sums.begin,
                 end_time: sums.end,
                 wave_cycles: sums.wave_cycles,
+                finished_cycles: sums.finished_cycles,
                 simds: residency.simds() as i64,
                 peak_waves: residency.peak() as i64,
             }))
@@ -243,7 +244,8 @@ impl<'a> TraceRows<'a> {
             used.stays += 1;
             used.sums.add_stay(stay);
         });
-        if let Some((begin, end)) = stay.begin.zip(stay.end) {
+        // A stay with no end lasted at least until the latest that is known.
+        if let Some((begin, end)) = stay.begin.zip(stay.end.or(self.tally.end_time)) {
             self.residency.entry(kernel_id).or_default().add(stay.place, begin, end);
         }
         self.tables.occupancy.push(OccupancyRow {

@@ -57,6 +57,8 @@ pub struct ResultColumn {
     pub is_tiebreak: bool,
     /// A new table starts where it changes.
     pub is_section: bool,
+    /// A table gives it lines of its own, under its row.
+    pub is_below: bool,
 }
 
 impl Header {
@@ -142,6 +144,7 @@ impl ResultColumn {
                 "heading" => column.is_heading = true,
                 "tiebreak" => column.is_tiebreak = true,
                 "section" => column.is_section = true,
+                "below" => column.is_below = true,
                 "detail" => column.is_detail = true,
                 unit => column.unit = Some(Unit::from_name(unit).with_context(|| format!("`{unit}` is no unit"))?),
             }

@@ -26,7 +26,8 @@ fn query_section(query: &SqlFile) -> String {
 fn section(file: &SqlFile, usage: &str) -> String {
     let description = file.header.paragraphs.join("\n\n");
     let rows = file.header.columns.iter().map(column_row).join("");
-    format!("### {}\n\n{description}\n\n{usage}| Column | Unit | Meaning |\n|---|---|---|\n{rows}", file.name)
+    let columns = format!("\n{usage}| Column | Unit | Meaning |\n|---|---|---|\n{rows}");
+    format!("### {}\n\n{description}\n{}", file.name, if rows.is_empty() { "" } else { &columns })
 }
 
 fn parameter_row(Parameter { name, kind, description }: &Parameter) -> String {

@@ -2,6 +2,7 @@
 
 use super::Timestamp;
 use super::declare::tables;
+use crate::isa::Limiter;
 use crate::model::{DiagnosticKind, Generation, Severity, enumeration};
 
 enumeration! {
@@ -116,6 +117,18 @@ tables! {
         lds_bytes: Option<i64> [Bytes],
         /// It ran under counters or a thread trace, which run kernels one at a time. Do not pool its time with others'.
         serialized: bool,
+        /// The most of its waves that a SIMD can hold. Null if something that is not known could lower it.
+        wave_limit: Option<i64> [Count],
+        /// What sets that limit. Where several do, the first of these.
+        limiter: Option<Limiter>,
+        /// The next higher limit at which another workgroup fits. Null if the hardware has no room for one.
+        next_wave_limit: Option<i64> [Count],
+        /// The vector registers to save for that, together with the next two.
+        vgprs_to_save: Option<i64> [Count],
+        /// The scalar registers to save for that.
+        sgprs_to_save: Option<i64> [Count],
+        /// The LDS of a workgroup to save for that.
+        lds_bytes_to_save: Option<i64> [Bytes],
     }
 
     /// One shader engine's thread trace, with its own clock.

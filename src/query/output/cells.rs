@@ -40,7 +40,7 @@ impl Style {
             "id" | "hash" | "line" if data_type.is_integer() => Self::Id,
             _ if data_type.is_numeric() => Self::Exact,
             _ if data_type.is_temporal() => Self::Whole,
-            "meaning" | "message" | "description" | "plan" | "note" => Self::Prose,
+            "meaning" | "finding" | "message" | "description" | "plan" | "note" => Self::Prose,
             _ => Self::Text,
         }
     }

@@ -5,7 +5,7 @@ pub(super) const GAP: usize = 2;
 
 /// Text gives way down to the first of these widths before details are left out, and to the second before others are.
 const COMFORTABLE: usize = 48;
-const NARROWEST: usize = 12;
+pub(super) const NARROWEST: usize = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Demand {

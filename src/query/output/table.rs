@@ -18,6 +18,10 @@ use crate::query::{Answer, Header, ResultColumn};
 /// Rows are laid out this many at a time, or more. If later ones need other widths, the column names are repeated.
 const PAGE_ROWS: usize = 1000;
 
+/// Text under a row is indented so far, and wrapped at this width if the terminal is wider.
+const BELOW_INDENT: usize = 6;
+const BELOW_WIDTH: usize = 120;
+
 const NULL: &str = "-";
 
 pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
@@ -100,6 +104,10 @@ impl Column {
         self.declared.is_some_and(attribute)
     }
 
+    fn is_below(&self) -> bool {
+        self.is(|it| it.is_below)
+    }
+
     /// The lines of a cell at their full width.
     fn lines(&self, cell: Option<&str>) -> Vec<String> {
         match cell {
@@ -158,21 +166,41 @@ impl Table {
 
     fn write_page(&mut self, rows: &[Row], out: &mut Destination) -> Result<()> {
         let lines = |row: &Row| self.columns.iter().zip(row).map(|(it, cell)| it.lines(cell.as_deref())).collect_vec();
-        let rows = rows.iter().map(lines).collect_vec();
+        let (cells, rows) = (rows, rows.iter().map(lines).collect_vec());
         for (index, column) in self.columns.iter_mut().enumerate() {
             let widths = rows.iter().flat_map(|row| &row[index]).map(|line| line.width());
             column.demand.width = widths.fold(column.demand.width, usize::max);
         }
-        let widths = layout::fit(&self.columns.iter().map(|column| column.demand).collect_vec(), self.room);
+        let mut widths =
+            layout::fit(&self.columns.iter().filter(|it| !it.is_below()).map(|it| it.demand).collect_vec(), self.room);
+        self.columns.iter().positions(Column::is_below).for_each(|index| widths.insert(index, None));
         if self.widths.as_ref() != Some(&widths) {
             let is_first = self.widths.replace(widths.clone()).is_none();
             out.write_text(if is_first { "" } else { "\n" })?;
             self.write_row(self.columns.iter().map(|column| vec![column.name.clone()]).collect(), &widths, out)?;
             writeln!(out, "{}", widths.iter().flatten().map(|&width| "─".repeat(width)).join(&" ".repeat(GAP)))?;
-            let left_out = self.columns.iter().zip(&widths).filter(|(_, width)| width.is_none());
+            let left_out = self.columns.iter().zip(&widths).filter(|(it, width)| width.is_none() && !it.is_below());
             self.left_out.extend(left_out.map(|(column, _)| column.name.clone()));
         }
-        rows.into_iter().try_for_each(|row| self.write_row(row, &widths, out))
+        for (number, (row, cells)) in rows.into_iter().zip(cells).enumerate() {
+            out.write_text(if number > 0 && self.columns.iter().any(Column::is_below) { "\n" } else { "" })?;
+            self.write_row(row, &widths, out)?;
+            self.write_below(cells, out)?;
+        }
+        Ok(())
+    }
+
+    fn write_below(&self, row: &Row, out: &mut Destination) -> Result<()> {
+        let below = || self.columns.iter().zip(row).filter(|(column, _)| column.is_below());
+        let name_width = below().map(|(column, _)| column.name.width() + GAP).max().unwrap_or_default();
+        let width = self.room.min(BELOW_WIDTH).saturating_sub(BELOW_INDENT + name_width).max(layout::NARROWEST);
+        for (column, cell) in below().filter_map(|(column, cell)| Some((column, cell.as_deref()?))) {
+            let names = std::iter::once(column.name.as_str()).chain(std::iter::repeat(""));
+            for (name, line) in names.zip(text::wrapped(&text::printable(cell), width)) {
+                writeln!(out, "{:BELOW_INDENT$}{name:name_width$}{line}", "")?;
+            }
+        }
+        Ok(())
     }
 
     fn write_row(&mut self, row: Vec<Vec<String>>, widths: &[Option<usize>], out: &mut Destination) -> Result<()> {

@@ -27,6 +27,10 @@ fn slices_and_the_peak_are_exact() {
         let total: i64 = stays.iter().map(|&(_, begin, end)| end - begin).sum();
         assert_eq!((slices.len(), slices.iter().map(|slice| slice.wave_cycles).sum()), (16, total), "seed {seed}");
 
+        let last_ends = stays.iter().map(|&(simd, _, end)| (simd, end)).into_grouping_map().max();
+        let finished: i64 = last_ends.values().map(|end| slices[15].end - end).sum();
+        assert_eq!(slices.iter().map(|slice| slice.finished_cycles).sum::<i64>(), finished, "seed {seed}");
+
         let changes = stays.iter().flat_map(|&(simd, begin, end)| [(simd, begin, 1), (simd, end, -1)]).sorted();
         let (_, peak) = changes.fold((0, 0), |(now, peak), (.., change)| (now + change, peak.max(now + change)));
         assert_eq!(residency.peak() as i64, peak, "seed {seed}");

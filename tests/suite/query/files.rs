@@ -26,7 +26,9 @@ fn headers_declare_the_real_columns() {
     let canned = queries().iter().map(|query| (query, fixture.ask(query.name)));
     let selected = views().iter().map(|view| (view, fixture.sql(&format!("select * from {}", view.name))));
     for (file, command) in canned.chain(selected) {
-        let declared = file.header.columns.iter().map(|column| &column.name).join(",");
+        // The rules of `advise` share one declaration.
+        let shared = views().iter().find(|view| view.name == "findings" && file.name.starts_with("rule_"));
+        let declared = shared.unwrap_or(file).header.columns.iter().map(|column| &column.name).join(",");
         assert_eq!(command.arg("--format=csv").succeeds().stdout.lines().next(), Some(declared.as_str()));
     }
 }

@@ -80,6 +80,7 @@ impl Fixture {
             recording.write_launch(attempt);
             recording.write_code(attempt);
             recording.write_totals(attempt);
+            super::analyses::write_analyses(attempt, recording.dispatch_id);
         });
     }
 
@@ -248,8 +249,9 @@ impl Recording {
         write::<InstructionStats>(attempt, stats);
         let reasons =
             rows().flat_map(|(code_id, it)| {
-                [it.stall, (Reason::Issue, 4 * it.hits), (Reason::Idle, it.idle)]
-                    .map(|(reason, cycles)| CycleReasonRow { dispatch_id, code_id, reason, cycles, exposed: None })
+                [it.stall, (Reason::Issue, 4 * it.hits), (Reason::Idle, it.idle)].map(|(reason, cycles)| {
+                    CycleReasonRow { dispatch_id, code_id, reason, cycles, exposed: Some(cycles / 2) }
+                })
             });
         write::<CycleReasons>(attempt, reasons);
     }

@@ -1,5 +1,6 @@
 //! Questions about datasets of a few literal rows, through the real binary.
 
+mod analyses;
 mod answers;
 mod files;
 mod filters;
