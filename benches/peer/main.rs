@@ -4,10 +4,12 @@
 //!     cargo bench -- --sample-csv 20000000
 //!     cargo bench -- --sample-json 1250000
 //!     cargo bench -- --wave-json CAPTURE...
+//!     cargo bench -- --many-captures 1000 10000
 
 mod amd;
 mod decode;
 mod ingest;
+mod many_captures;
 mod sample_csv;
 mod sample_json;
 mod wave_json;
@@ -27,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 struct Arguments {
     /// AMD's librocprof-trace-decoder.so
-    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json"])]
+    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json", "many_captures"])]
     amd_decoder: Option<PathBuf>,
     /// Folders of rocprofv3 output, with their code objects
     #[arg(requires = "amd_decoder")]
@@ -41,6 +43,9 @@ struct Arguments {
     /// Import the decoded traces in these folders. It needs python3 with pandas
     #[arg(long, value_name = "CAPTURE", num_args = 1..)]
     wave_json: Vec<PathBuf>,
+    /// Ingest and query this many small generated captures, for each number
+    #[arg(long, value_name = "COUNT", num_args = 1.., value_parser = clap::value_parser!(u32).range(1..))]
+    many_captures: Vec<u32>,
     /// How often each side is timed. The fastest time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -67,7 +72,8 @@ fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
 }
 
 fn main() -> Result<()> {
-    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, rounds, .. } = Arguments::parse();
+    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, many_captures, rounds, .. } =
+        Arguments::parse();
     if let Some(amd_decoder) = amd_decoder {
         thread_traces(&amd_decoder, &captures, rounds)?;
     }
@@ -79,6 +85,9 @@ fn main() -> Result<()> {
     }
     if !wave_json.is_empty() {
         wave_json::compare(&wave_json, rounds)?;
+    }
+    if !many_captures.is_empty() {
+        many_captures::measure(many_captures, rounds)?;
     }
     Ok(())
 }

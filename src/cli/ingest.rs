@@ -39,6 +39,10 @@ pub struct Args {
     #[arg(long)]
     replace: bool,
 
+    /// Leave out the tables with a row for each execution or sample, which no canned query needs
+    #[arg(long)]
+    rollups_only: bool,
+
     /// Exit with status 3 if anything was lost, cut, unmatched or missing
     #[arg(long)]
     strict: bool,
@@ -73,8 +77,16 @@ impl From<CodeArgs> for Options {
 pub fn run(args: Args) -> Result<Status> {
     let started = Instant::now();
     let labels = args.labels.into_iter().collect();
-    let job =
-        Job::new(&args.paths, Options { labels, replace: args.replace, threads: args.threads, ..args.code.into() })?;
+    let job = Job::new(
+        &args.paths,
+        Options {
+            labels,
+            replace: args.replace,
+            rollups_only: args.rollups_only,
+            threads: args.threads,
+            ..args.code.into()
+        },
+    )?;
     if job.captures().is_empty() {
         ingest_report::problems(&job.into_report());
         return Ok(Status::Failed);
@@ -84,6 +96,7 @@ pub fn run(args: Args) -> Result<Status> {
     let progress = ProgressBar::new(job.bytes());
     let report = job.run(&dataset, &progress)?;
     drop(progress);
+    super::captures::update_index(&dataset);
     ingest_report::summary(&report, &args.output, started.elapsed());
     Ok(if report.failed() {
         Status::Failed

@@ -90,7 +90,7 @@ fn list(findings: &Findings) -> String {
     if parts.is_empty() { "no records".to_owned() } else { parts.join(", ") }
 }
 
-fn counted(count: i64, one: &str, many: &str) -> String {
+pub fn counted(count: i64, one: &str, many: &str) -> String {
     format!("{} {}", HumanCount(count.unsigned_abs()), if count == 1 { one } else { many })
 }
 
@@ -116,6 +116,6 @@ fn diagnostic_lines(diagnostics: &[Diagnostic], least: Severity) -> Vec<String> 
     lines
 }
 
-fn say(line: impl AsRef<str>) {
+pub fn say(line: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", printable(line.as_ref()));
 }

@@ -1,13 +1,18 @@
 //! The command line. Each command is a file with its `Args` and a `run`.
 
 mod canned;
+mod captures;
 mod disasm;
 mod export;
 mod ingest;
 mod ingest_report;
+mod label;
+mod prune;
+mod reindex;
 mod shell;
 mod source;
 mod sql;
+mod verify;
 
 use std::ffi::OsString;
 use std::io;
@@ -46,6 +51,11 @@ enum Command {
     Sql(sql::Args),
     Shell(shell::Args),
     Export(export::Args),
+    Captures(captures::Args),
+    Label(label::Args),
+    Prune(prune::Args),
+    Verify(verify::Args),
+    Reindex(reindex::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<Status> {
@@ -56,6 +66,11 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Sql(args) => sql::run(args),
         Command::Shell(args) => shell::run(args),
         Command::Export(args) => export::run(args),
+        Command::Captures(args) => captures::run(args),
+        Command::Label(args) => label::run(args),
+        Command::Prune(args) => prune::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Reindex(args) => reindex::run(args),
     }
 }
 

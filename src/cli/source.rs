@@ -13,7 +13,7 @@ use crate::ingest::{Job, Options};
 /// Which tables a command can come to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
-    /// Neither `instructions` nor `wave_states`.
+    /// None of the tables of detail.
     Totals,
     Everything,
 }

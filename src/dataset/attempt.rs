@@ -1,15 +1,15 @@
 //! The commit protocol: stage, sync, move into the table folders, create the manifest, remove what it replaced.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::manifest::{Capture, TableFile};
+use super::manifest::{Manifest, TableFile};
 use super::rules::{Submission, Verdict};
 use super::writer::{StagedFiles, TableWriter};
 use super::{Dataset, Turn};
-use crate::tables::{self, Columns, Health, LabelRow, Labels};
+use crate::tables::{self, Columns, Health, LabelRow, Labels, Role, Table};
 
 /// A revision that is being written. Dropping it leaves the dataset as it was.
 #[derive(Debug)]
@@ -42,6 +42,11 @@ impl Attempt {
         self.replaces
     }
 
+    /// Whether the table's rows are to be written.
+    pub fn keeps(&self, table: &Table) -> bool {
+        !self.submission.rollups_only || table.role != Role::Detail
+    }
+
     /// Each `part` of a table is a file, and can have one writer. The dataset writes `labels` itself.
     pub fn writer<C: Columns>(&self, part: u32) -> TableWriter<C> {
         TableWriter::new(self.staged.clone(), part)
@@ -57,16 +62,17 @@ impl Attempt {
         let mut turn = dataset.take_turn()?;
         let (replaced, labels) = match submission.judge(&turn.catalog)? {
             Verdict::Write { replaced, labels } => (replaced, labels),
-            Verdict::Known(capture) => return turn.relabel(&capture, &submission.labels).map(|_| Outcome::LostRace),
+            Verdict::Known(capture) => return turn.add_labels(&capture, &submission.labels).map(|_| Outcome::LostRace),
         };
         files.extend(stage_labels(&staged, &labels)?);
-        let Submission { name, measurements, supporting, options, .. } = *submission;
-        let capture = Capture {
+        let Submission { name, measurements, supporting, options, rollups_only, .. } = *submission;
+        let manifest = Manifest {
             id: staged.capture_id,
             revision: turn.next_revision(staged.capture_id)?,
             name,
             labels,
             health,
+            rollups_only,
             options,
             measurements,
             supporting,
@@ -74,12 +80,12 @@ impl Attempt {
             files: files.clone(),
         };
         let superseded = replaced.iter().flat_map(|capture| capture.files.clone()).collect();
-        turn.publish(capture, &staged, &files, superseded)?;
+        turn.publish(manifest, &staged, &files, superseded)?;
         Ok(Outcome::Committed)
     }
 }
 
-fn stage_labels(staged: &Arc<StagedFiles>, labels: &BTreeMap<String, String>) -> Result<Vec<TableFile>> {
+pub(super) fn stage_labels(staged: &Arc<StagedFiles>, labels: &BTreeMap<String, String>) -> Result<Vec<TableFile>> {
     let mut rows = Labels::default();
     for (key, value) in labels.clone() {
         rows.push(LabelRow { key, value });
@@ -96,46 +102,30 @@ impl Turn<'_> {
         Ok(Attempt { dataset: self.dataset.clone(), submission: Box::new(submission), staged, replaces })
     }
 
-    fn stage(&self, capture_id: i64) -> Result<Arc<StagedFiles>> {
+    pub(super) fn stage(&self, capture_id: i64) -> Result<Arc<StagedFiles>> {
         Ok(Arc::new(StagedFiles::new(self.dataset.folder.stage(&self.lock)?, capture_id)))
     }
 
-    fn next_revision(&self, id: i64) -> Result<u32> {
+    pub(super) fn next_revision(&self, id: i64) -> Result<u32> {
         self.catalog.highest_revision(id).checked_add(1).with_context(|| format!("capture {id} has too many revisions"))
     }
 
-    /// Commits a revision that differs only in its labels, unless they are all set already.
-    pub(super) fn relabel(&mut self, old: &Capture, labels: &BTreeMap<String, String>) -> Result<bool> {
-        let mut capture = Capture { revision: self.next_revision(old.id)?, replaces: vec![old.key()], ..old.clone() };
-        capture.labels.extend(labels.clone());
-        if capture.labels == old.labels {
-            return Ok(false);
-        }
-        let staged = self.stage(old.id)?;
-        let new_files = stage_labels(&staged, &capture.labels)?;
-        let superseded = capture.files.extract_if(.., |file| file.table == Labels::TABLE.name).collect();
-        capture.files.extend(new_files.clone());
-        self.publish(capture, &staged, &new_files, superseded)?;
-        Ok(true)
-    }
-
-    fn publish(
+    pub(super) fn publish(
         &mut self,
-        capture: Capture,
+        manifest: Manifest,
         staged: &StagedFiles,
         new_files: &[TableFile],
         superseded: Vec<TableFile>,
     ) -> Result<()> {
-        let folder = &self.dataset.folder;
         let stamp = self.lock.renew_stamp()?;
-        let manifest = serde_json::to_vec(&capture)?;
-        let published = staged.stage.publish(new_files, capture.key(), &manifest, &superseded);
+        let json = serde_json::to_vec(&manifest)?;
+        let published = staged.stage.publish(new_files, manifest.key(), &json, &superseded);
         match published {
-            Ok(()) => self.catalog.add_own(capture, stamp),
+            Ok(()) => self.catalog.add_own(manifest, stamp),
             // Only the folder knows how far it got. If this fails too, the stage stays for a later run to clear.
             Err(_) => {
                 let attempt = staged.stage.attempt().to_owned();
-                if self.catalog.refresh(folder).and_then(|()| self.remove_strays(&[attempt])).is_ok() {
+                if self.catalog.refresh().and_then(|()| self.remove_strays(&[attempt])).is_ok() {
                     staged.stage.settle();
                 }
             }
@@ -155,19 +145,14 @@ impl Turn<'_> {
 
     /// Removes the files that were superseded, and those that these attempts never committed.
     fn remove_strays(&self, attempts: &[String]) -> Result<()> {
-        fn place(file: &TableFile) -> (&str, &str) {
-            (&file.table, &file.name)
-        }
         let folder = &self.dataset.folder;
         // A writer may have died before its manifest was durable. The files that it replaced must outlast that.
         folder.sync_manifests()?;
-        let current: HashSet<_> = self.catalog.current_files().map(place).collect();
-        let committed: HashSet<_> = self.catalog.committed_files().map(place).collect();
+        let committed = self.catalog.committed_files()?;
         for table in tables::ALL {
             for name in folder.table_files(table)? {
-                let file = (table.name, name.as_str());
                 let abandoned = attempts.iter().any(|attempt| TableFile::attempt(&name) == Some(attempt));
-                if !current.contains(&file) && (abandoned || committed.contains(&file)) {
+                if committed.get(&(table.name, name.as_str())).map_or(abandoned, |is_current| !is_current) {
                     folder.remove_table_file(table.name, &name)?;
                 }
             }

@@ -1,69 +1,129 @@
-//! Which revisions count. Manifests never change, so each is read once.
+//! Which revisions count. The listing of the commits decides, and the index saves reading most of them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::folder::{Folder, Stamp};
-use super::manifest::{Capture, FileDigest, Revision, TableFile};
-use crate::tables::Table;
+use super::index::{Generation, Index};
+use super::manifest::{Capture, FileDigest, Manifest, Revision};
+use super::snapshot::Snapshot;
 
-#[derive(Debug, Default)]
+/// The index may always lack this many commits.
+const SMALLEST_LAG: usize = 16;
+
+#[derive(Debug)]
 pub(super) struct Catalog {
-    manifests: HashMap<Revision, Arc<Capture>>,
+    folder: Arc<Folder>,
+    revisions: HashMap<Revision, Arc<Capture>>,
     highest: BTreeMap<i64, Arc<Capture>>,
     replaced: HashSet<Revision>,
-    /// The revisions, current or not, that were made from each measurement file.
-    holders: HashMap<FileDigest, Vec<Arc<Capture>>>,
+    /// The key of each measurement file, with each capture that has or had it. Only ingest needs it.
+    holders: OnceCell<BTreeSet<(u64, i64)>>,
+    /// The newest generation that was seen, and its index unless that is unusable.
+    generation: Option<Generation>,
+    index: Option<Arc<Index>>,
     /// The folder's stamp when this was last known to be complete.
     stamp: Option<Stamp>,
 }
 
 impl Catalog {
-    /// Reads the manifests that are new.
-    pub fn refresh(&mut self, folder: &Folder) -> Result<()> {
+    pub fn new(folder: Arc<Folder>) -> Self {
+        Self {
+            folder,
+            revisions: HashMap::default(),
+            highest: BTreeMap::new(),
+            replaced: HashSet::default(),
+            holders: OnceCell::new(),
+            generation: None,
+            index: None,
+            stamp: None,
+        }
+    }
+
+    /// Learns of the commits that are new.
+    pub fn refresh(&mut self) -> Result<()> {
+        // The index is looked for first, so that each commit in it is older than the listing.
+        let generation = Generation::newest(&self.folder);
+        let listed = self.folder.manifests()?;
+        if generation != self.generation {
+            self.adopt(generation, &listed);
+        }
+        self.read_manifests(listed)
+    }
+
+    pub fn without_index(folder: Arc<Folder>) -> Result<Self> {
+        let mut catalog = Self::new(folder);
+        catalog.read_manifests(catalog.folder.manifests()?)?;
+        Ok(catalog)
+    }
+
+    fn read_manifests(&mut self, mut listed: Vec<Revision>) -> Result<()> {
         loop {
             let replaced_before = self.replaced.len();
-            for key in folder.manifests()? {
-                if !self.manifests.contains_key(&key) {
-                    let capture = Capture::parse(&folder.read_manifest(key)?, key);
-                    self.add(capture.with_context(|| format!("{} is damaged", folder.manifest_path(key).display()))?);
+            for key in listed {
+                if !self.revisions.contains_key(&key) {
+                    self.add(Manifest::read(&self.folder, key)?.into());
                 }
             }
             // A listing is not atomic: it can show a replacement and miss the one just before it.
             if self.replaced.len() == replaced_before {
                 return Ok(());
             }
+            listed = self.folder.manifests()?;
+        }
+    }
+
+    /// An index that is damaged, gone, or from other commits than these costs only time.
+    fn adopt(&mut self, generation: Option<Generation>, listed: &[Revision]) {
+        let read = generation.and_then(|generation| Index::read(&self.folder, generation).ok());
+        (self.generation, self.index) = (generation, None);
+        if let Some((index, captures)) = read.filter(|(index, _)| index.is_made_from(listed)) {
+            self.revisions.reserve(captures.len());
+            captures.into_iter().for_each(|capture| self.add(capture));
+            self.index = Some(Arc::new(index));
         }
     }
 
     /// Refreshes only if someone else has committed, so that adding a capture need not list all the others.
-    pub fn catch_up(&mut self, folder: &Folder, stamp: Stamp) -> Result<()> {
+    pub fn catch_up(&mut self, stamp: Stamp) -> Result<()> {
         if self.stamp.as_ref() != Some(&stamp) {
-            self.refresh(folder)?;
+            self.refresh()?;
             self.stamp = Some(stamp);
         }
         Ok(())
     }
 
-    pub fn add_own(&mut self, capture: Capture, stamp: Stamp) {
-        self.add(capture);
+    pub fn add_own(&mut self, manifest: Manifest, stamp: Stamp) {
+        self.add(manifest.into());
         self.stamp = Some(stamp);
     }
 
-    fn add(&mut self, capture: Capture) {
+    pub fn add(&mut self, capture: Capture) {
+        if self.revisions.contains_key(&capture.key()) {
+            return;
+        }
         let capture = Arc::new(capture);
         self.replaced.extend(&capture.replaces);
-        for file in &capture.measurements {
-            self.holders.entry(file.clone()).or_default().push(capture.clone());
+        if let Some(holders) = self.holders.get_mut() {
+            holders.extend(holdings(&capture));
         }
         if capture.revision > self.highest_revision(capture.id) {
             self.highest.insert(capture.id, capture.clone());
         }
-        self.manifests.insert(capture.key(), capture);
+        self.revisions.insert(capture.key(), capture);
+    }
+
+    /// Writing the index takes time in proportion to its size, and each reader pays for each commit that it lacks.
+    /// A lag of the square root keeps both small.
+    pub fn index_is_due(&self) -> bool {
+        let indexed = self.index.as_ref().map_or(0, |index| index.commits());
+        let is_unusable = self.generation.is_some() && self.index.is_none();
+        is_unusable || self.revisions.len() - indexed >= indexed.isqrt().max(SMALLEST_LAG)
     }
 
     /// 0 if the id was never used.
@@ -71,68 +131,53 @@ impl Catalog {
         self.highest.get(&id).map_or(0, |capture| capture.revision)
     }
 
-    fn is_current(&self, capture: &Capture) -> bool {
-        capture.revision == self.highest_revision(capture.id) && !self.replaced.contains(&capture.key())
+    fn is_live(&self, highest: &Capture) -> bool {
+        !highest.is_removed() && !self.replaced.contains(&highest.key())
     }
 
     pub fn current(&self, id: i64) -> Option<&Arc<Capture>> {
-        self.highest.get(&id).filter(|capture| self.is_current(capture))
+        self.highest.get(&id).filter(|capture| self.is_live(capture))
     }
 
-    fn all_current(&self) -> impl Iterator<Item = &Arc<Capture>> {
-        self.highest.values().filter(|capture| self.is_current(capture))
+    pub fn is_current(&self, key: Revision) -> bool {
+        self.current(key.id).is_some_and(|capture| capture.revision == key.revision)
+    }
+
+    /// Current or not, in no order.
+    pub fn revisions(&self) -> impl Iterator<Item = &Capture> {
+        self.revisions.values().map(Arc::as_ref)
     }
 
     /// The current captures that hold any of these files, by id.
-    pub fn overlapping(&self, measurements: &[FileDigest]) -> Vec<Arc<Capture>> {
-        let holders = measurements.iter().filter_map(|file| self.holders.get(file)).flatten();
-        let current = holders.filter(|capture| self.is_current(capture)).unique_by(|capture| capture.id);
-        current.sorted_by_key(|capture| capture.id).cloned().collect()
+    pub fn overlapping(&self, measurements: &[FileDigest]) -> Result<Vec<Arc<Manifest>>> {
+        let holders = self.holders.get_or_init(|| self.revisions().flat_map(holdings).collect());
+        let keys = measurements.iter().map(FileDigest::key);
+        let ids = keys.flat_map(|key| holders.range((key, i64::MIN)..=(key, i64::MAX))).map(|&(_, id)| id);
+        let candidates = ids.sorted().dedup().filter_map(|id| self.current(id));
+        let shares_a_file = |manifest: &Arc<Manifest>| {
+            measurements.iter().any(|file| manifest.measurements.binary_search(file).is_ok())
+        };
+        candidates.map(|capture| capture.manifest(&self.folder).cloned()).filter_ok(shares_a_file).collect()
     }
 
-    pub fn current_files(&self) -> impl Iterator<Item = &TableFile> {
-        self.all_current().flat_map(|capture| &capture.files)
+    /// The table and name of every revision's files, and whether they still count. This reads every manifest.
+    pub fn committed_files(&self) -> Result<HashMap<(&str, &str), bool>> {
+        let mut files = HashMap::default();
+        for capture in self.revisions() {
+            let is_current = self.is_current(capture.key());
+            for file in &capture.manifest(&self.folder)?.files {
+                *files.entry((file.table.as_str(), file.name.as_str())).or_default() |= is_current;
+            }
+        }
+        Ok(files)
     }
 
-    /// The files of every revision, current or not.
-    pub fn committed_files(&self) -> impl Iterator<Item = &TableFile> {
-        self.manifests.values().flat_map(|capture| &capture.files)
-    }
-
-    pub fn snapshot(&self, folder: Arc<Folder>) -> Snapshot {
-        Snapshot { folder, captures: self.all_current().cloned().collect() }
+    pub fn snapshot(&self) -> Snapshot {
+        let captures = self.highest.values().filter(|capture| self.is_live(capture)).cloned().collect();
+        Snapshot { folder: self.folder.clone(), captures, index: self.index.clone() }
     }
 }
 
-/// The captures that were committed at one moment.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    folder: Arc<Folder>,
-    captures: Vec<Arc<Capture>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DataFile {
-    pub capture_id: i64,
-    /// Absolute.
-    pub path: PathBuf,
-    pub size: u64,
-}
-
-impl Snapshot {
-    /// In the order of their ids.
-    pub fn captures(&self) -> impl ExactSizeIterator<Item = &Capture> {
-        self.captures.iter().map(Arc::as_ref)
-    }
-
-    /// The files that hold the table's rows. There are none if it is empty.
-    pub fn files(&self, table: &Table) -> impl Iterator<Item = DataFile> {
-        self.captures().flat_map(move |capture| {
-            capture.files.iter().filter(move |file| file.table == table.name).map(|file| DataFile {
-                capture_id: capture.id,
-                path: self.folder.table_path(&file.table, &file.name),
-                size: file.size,
-            })
-        })
-    }
+fn holdings(capture: &Capture) -> impl Iterator<Item = (u64, i64)> {
+    capture.measurement_keys.iter().map(|&key| (key, capture.id))
 }

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{slice, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use bytes::Bytes;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tempfile::{TempDir, TempPath};
@@ -22,10 +23,11 @@ pub const FORMAT_VERSION: u64 = 1;
 const VERSION_FILE: &str = "wavelake.json";
 const WRITE_LOCK: &str = "_wavelake.lock";
 const COMMITS: &str = "_commits";
+const INDEX: &str = "_index";
 const STAGING: &str = "_staging";
 const STAGE_LOCK: &str = "lock";
 /// Gives other readers the schema of a table that has no rows. No capture has the id 0.
-const EMPTY_FILE: &str = "0-empty-0.parquet";
+pub(super) const EMPTY_FILE: &str = "0-empty-0.parquet";
 
 /// Syncs that wait at the same time share a flush of the journal and of the disk's cache.
 const SYNC_THREADS: usize = 8;
@@ -123,6 +125,22 @@ impl Folder {
         list(&self.root.join(table.name))
     }
 
+    pub fn has_table_file(&self, table: &str, name: &str) -> bool {
+        self.table_path(table, name).exists()
+    }
+
+    pub fn read_table_file(&self, file: &TableFile) -> Result<Bytes> {
+        read(&self.table_path(&file.table, &file.name))
+    }
+
+    /// For reading parts of it. Also gives its size.
+    pub fn open_table_file(&self, table: &str, name: &str) -> Result<(File, u64)> {
+        let path = self.table_path(table, name);
+        let file = File::open(&path).cannot("open", &path)?;
+        let size = file.metadata().cannot("open", &path)?.len();
+        Ok((file, size))
+    }
+
     pub fn remove_table_file(&self, table: &str, name: &str) -> Result<()> {
         let path = self.table_path(table, name);
         unless_missing(fs::remove_file(&path)).cannot("remove", &path)
@@ -136,13 +154,39 @@ impl Folder {
         Ok(list(&self.root.join(COMMITS))?.iter().filter_map(|name| Revision::from_manifest_name(name)).collect())
     }
 
-    pub fn read_manifest(&self, key: Revision) -> Result<Vec<u8>> {
-        let path = self.manifest_path(key);
-        fs::read(&path).cannot("read", &path)
+    pub fn read_manifest(&self, key: Revision) -> Result<Bytes> {
+        read(&self.manifest_path(key))
     }
 
     pub fn sync_manifests(&self) -> Result<()> {
         self.sync(&[self.root.join(COMMITS)])
+    }
+
+    pub fn index_path(&self, name: &str) -> PathBuf {
+        self.root.join(INDEX).join(name)
+    }
+
+    pub fn index_objects(&self) -> Result<Vec<String>> {
+        list_if_there(&self.root.join(INDEX))
+    }
+
+    pub fn read_index_object(&self, name: &str) -> Result<Bytes> {
+        read(&self.index_path(name))
+    }
+
+    /// It appears whole. A draft that a crash leaves has a name that starts with the object's.
+    pub fn create_index_object(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let (index, draft, target) =
+            (self.root.join(INDEX), self.index_path(&format!("{name}.draft")), self.index_path(name));
+        fs::create_dir_all(&index).cannot("create", &index)?;
+        fs::write(&draft, bytes).cannot("write", &draft)?;
+        self.sync(slice::from_ref(&draft))?;
+        fs::rename(&draft, &target).cannot("create", &target)
+    }
+
+    pub fn remove_index_object(&self, name: &str) -> Result<()> {
+        let path = self.index_path(name);
+        unless_missing(fs::remove_file(&path)).cannot("remove", &path)
     }
 
     /// Waits until no other thread or process holds the lock.
@@ -167,13 +211,15 @@ impl Folder {
         self.root.join(STAGING).join(attempt)
     }
 
+    /// Those that have a stage.
+    pub fn attempts(&self) -> Result<Vec<String>> {
+        list_if_there(&self.root.join(STAGING))
+    }
+
     /// The attempts that have a stage and no living owner.
     pub fn abandoned_attempts(&self, _: &WriteLock) -> Result<Vec<String>> {
-        let staging = self.root.join(STAGING);
-        // Archives and version control drop empty folders.
-        fs::create_dir_all(&staging).cannot("create", &staging)?;
         let mut abandoned = Vec::new();
-        for attempt in list(&staging)? {
+        for attempt in self.attempts()? {
             let path = self.stage_path(&attempt);
             match File::options().write(true).open(path.join(STAGE_LOCK)).map(|lock| lock.try_lock()) {
                 Ok(Ok(())) => abandoned.push(attempt),
@@ -313,6 +359,15 @@ fn list(folder: &Path) -> Result<Vec<String>> {
         .filter_map_ok(|entry| entry.file_name().into_string().ok())
         .collect::<io::Result<_>>()
         .cannot("list", folder)
+}
+
+/// Archives and version control drop empty folders.
+fn list_if_there(folder: &Path) -> Result<Vec<String>> {
+    if folder.exists() { list(folder) } else { Ok(Vec::new()) }
+}
+
+fn read(path: &Path) -> Result<Bytes> {
+    fs::read(path).map(Bytes::from).cannot("read", path)
 }
 
 fn unless_missing(result: io::Result<()>) -> io::Result<()> {

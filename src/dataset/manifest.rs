@@ -1,12 +1,13 @@
 //! What a commit records: one revision of a capture, with its inputs and its Parquet files.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
-use crate::model::Enumeration;
-use crate::tables::Health;
+use super::folder::Folder;
+use crate::tables::{self, Health, Role};
 
 /// BLAKE3, in hexadecimal.
 pub fn digest(bytes: &[u8]) -> String {
@@ -20,26 +21,49 @@ pub struct FileDigest {
     pub digest: String,
 }
 
-/// One revision of a capture, as its manifest holds it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    pub id: i64,
+    /// From 1.
+    pub revision: u32,
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    #[serde(with = "health")]
+    pub health: Health,
+    pub rollups_only: bool,
+    pub options: String,
+    /// Sorted, as is `supporting`. A revision with none says that the capture was removed.
+    pub measurements: Vec<FileDigest>,
+    pub supporting: Vec<FileDigest>,
+    /// What this commit retires. It can be other captures, whose files this one took over.
+    pub replaces: Vec<Revision>,
+    pub files: Vec<TableFile>,
+}
+
+/// What the index keeps of a manifest: enough to choose captures, and to find those that share a file.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Capture {
     pub id: i64,
     /// From 1.
     pub revision: u32,
     pub name: String,
     pub labels: BTreeMap<String, String>,
-    #[serde(serialize_with = "write_health", deserialize_with = "read_health")]
+    #[serde(with = "health")]
     pub health: Health,
-    pub(super) options: String,
-    /// Sorted, as is `supporting`.
-    pub(super) measurements: Vec<FileDigest>,
-    pub(super) supporting: Vec<FileDigest>,
-    /// What this commit retires. It can be other captures, whose files this one took over.
+    /// It lacks the tables of detail.
+    pub rollups_only: bool,
+    /// The size of its files.
+    pub bytes: u64,
+    /// The part of that in the tables of detail.
+    pub detail_bytes: u64,
+    pub(super) measurement_keys: Vec<u64>,
     pub(super) replaces: Vec<Revision>,
-    pub(super) files: Vec<TableFile>,
+    /// Read on first use.
+    #[serde(skip)]
+    manifest: OnceLock<Arc<Manifest>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Revision {
     pub id: i64,
     pub revision: u32,
@@ -53,6 +77,14 @@ pub(super) struct TableFile {
     pub size: u64,
 }
 
+impl FileDigest {
+    /// Short, so different files can share one.
+    pub(super) fn key(&self) -> u64 {
+        let hash = blake3::Hasher::new().update(self.digest.as_bytes()).update(self.name.as_bytes()).finalize();
+        u64::from_be_bytes(hash.as_bytes().as_chunks().0[0])
+    }
+}
+
 impl TableFile {
     pub fn name(capture_id: i64, attempt: &str, part: u32) -> String {
         format!("{capture_id}-{attempt}-{part}.parquet")
@@ -61,6 +93,10 @@ impl TableFile {
     /// The attempt that wrote a file, if the name is one of ours.
     pub fn attempt(name: &str) -> Option<&str> {
         name.strip_suffix(".parquet")?.split('-').nth(1)
+    }
+
+    pub fn is_detail(&self) -> bool {
+        tables::named(&self.table).is_some_and(|table| table.role == Role::Detail)
     }
 }
 
@@ -75,29 +111,78 @@ impl Revision {
     }
 }
 
+impl Manifest {
+    pub fn key(&self) -> Revision {
+        Revision { id: self.id, revision: self.revision }
+    }
+
+    pub fn read(folder: &Folder, key: Revision) -> Result<Self> {
+        let manifest = Self::parse(&folder.read_manifest(key)?, key);
+        manifest.with_context(|| format!("{} is damaged", folder.manifest_path(key).display()))
+    }
+
+    fn parse(json: &[u8], expected: Revision) -> Result<Self> {
+        let manifest: Self = serde_json::from_slice(json)?;
+        ensure!(manifest.key() == expected, "it holds another capture or revision than its name says");
+        // These names are read and removed, so they must not lead out of the dataset.
+        for name in manifest.files.iter().flat_map(|file| [&file.table, &file.name]) {
+            let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+            ensure!(plain && !name.starts_with('.'), "{name:?} is not the name of a table or of its file");
+        }
+        Ok(manifest)
+    }
+}
+
+impl From<Manifest> for Capture {
+    fn from(manifest: Manifest) -> Self {
+        let add = |bytes: u64, file: &TableFile| bytes.saturating_add(file.size);
+        Self {
+            id: manifest.id,
+            revision: manifest.revision,
+            name: manifest.name.clone(),
+            labels: manifest.labels.clone(),
+            health: manifest.health,
+            rollups_only: manifest.rollups_only,
+            bytes: manifest.files.iter().fold(0, add),
+            detail_bytes: manifest.files.iter().filter(|file| file.is_detail()).fold(0, add),
+            measurement_keys: manifest.measurements.iter().map(FileDigest::key).collect(),
+            replaces: manifest.replaces.clone(),
+            manifest: Arc::new(manifest).into(),
+        }
+    }
+}
+
 impl Capture {
     pub(super) fn key(&self) -> Revision {
         Revision { id: self.id, revision: self.revision }
     }
 
-    pub(super) fn parse(json: &[u8], expected: Revision) -> Result<Self> {
-        let capture: Self = serde_json::from_slice(json)?;
-        ensure!(capture.key() == expected, "it holds another capture or revision than its name says");
-        // These names are read and removed, so they must not lead out of the dataset.
-        for name in capture.files.iter().flat_map(|file| [&file.table, &file.name]) {
-            let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-            ensure!(plain && !name.starts_with('.'), "{name:?} is not the name of a table or of its file");
+    pub(super) fn is_removed(&self) -> bool {
+        self.measurement_keys.is_empty()
+    }
+
+    pub(super) fn manifest(&self, folder: &Folder) -> Result<&Arc<Manifest>> {
+        if let Some(manifest) = self.manifest.get() {
+            return Ok(manifest);
         }
-        Ok(capture)
+        let manifest = Manifest::read(folder, self.key())?;
+        Ok(self.manifest.get_or_init(|| Arc::new(manifest)))
     }
 }
 
-fn write_health<S: Serializer>(health: &Health, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(health.name())
-}
+mod health {
+    use serde::{Deserialize, Deserializer, Serializer, de};
 
-fn read_health<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Health, D::Error> {
-    let name = String::deserialize(deserializer)?;
-    let health = Health::ALL.iter().find(|health| health.name() == name);
-    health.copied().ok_or_else(|| de::Error::unknown_variant(&name, Health::NAMES))
+    use crate::model::Enumeration;
+    use crate::tables::Health;
+
+    pub fn serialize<S: Serializer>(health: &Health, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(health.name())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Health, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let health = Health::ALL.iter().find(|health| health.name() == name);
+        health.copied().ok_or_else(|| de::Error::unknown_variant(&name, Health::NAMES))
+    }
 }

@@ -4,8 +4,12 @@ mod attempt;
 mod catalog;
 mod encode;
 mod folder;
+mod index;
 mod manifest;
+mod revise;
 mod rules;
+mod snapshot;
+mod verify;
 mod writer;
 
 use std::path::Path;
@@ -15,12 +19,15 @@ use anyhow::Result;
 
 pub use attempt::{Attempt, Outcome};
 use catalog::Catalog;
-pub use catalog::{DataFile, Snapshot};
 pub use folder::FORMAT_VERSION;
 use folder::{Folder, WriteLock};
+use index::Index;
 pub use manifest::{Capture, FileDigest, digest};
+pub use revise::Extent;
 pub use rules::Submission;
 use rules::Verdict;
+pub use snapshot::{DataFile, Snapshot};
+pub use verify::{Depth, Verification};
 pub use writer::TableWriter;
 
 use crate::tables::Health;
@@ -60,7 +67,8 @@ impl Dataset {
     }
 
     fn new(folder: Folder) -> Self {
-        Self { folder: Arc::new(folder), catalog: Arc::default() }
+        let folder = Arc::new(folder);
+        Self { catalog: Arc::new(Mutex::new(Catalog::new(folder.clone()))), folder }
     }
 
     /// An absolute path.
@@ -71,8 +79,8 @@ impl Dataset {
     /// The captures that are committed now.
     pub fn snapshot(&self) -> Result<Snapshot> {
         let mut catalog = locked(&self.catalog);
-        catalog.refresh(&self.folder)?;
-        Ok(catalog.snapshot(self.folder.clone()))
+        catalog.refresh()?;
+        Ok(catalog.snapshot())
     }
 
     /// Applies the rules for ingesting again. A submission that would lose or double data is an error.
@@ -82,17 +90,40 @@ impl Dataset {
         turn.clear_leftovers()?;
         Ok(match submission.judge(&turn.catalog)? {
             Verdict::Known(capture) => {
-                let relabelled = turn.relabel(&capture, &submission.labels)?;
+                let relabelled = turn.add_labels(&capture, &submission.labels)?;
                 Admission::Known { capture_id: capture.id, health: capture.health, relabelled }
             }
             Verdict::Write { replaced, .. } => Admission::Write(turn.begin(submission, !replaced.is_empty())?),
         })
     }
 
+    /// Clears away what writers left when they died. [`Self::admit`] does so too.
+    pub fn clear_leftovers(&self) -> Result<()> {
+        self.take_turn()?.clear_leftovers()
+    }
+
+    /// Writes the index if it lacks many commits. A writer calls this after its last commit.
+    pub fn update_index(&self) -> Result<()> {
+        let mut turn = self.take_turn()?;
+        // Another writer may have done it since the last commit that this one knows of.
+        if turn.catalog.index_is_due() {
+            turn.catalog.refresh()?;
+        }
+        if turn.catalog.index_is_due() { Index::write(&self.folder, &turn.catalog) } else { Ok(()) }
+    }
+
+    /// Takes nothing from the old index. Returns the number of captures.
+    pub fn rebuild_index(&self) -> Result<usize> {
+        let _lock = self.folder.lock()?;
+        let catalog = Catalog::without_index(self.folder.clone())?;
+        Index::write(&self.folder, &catalog)?;
+        Ok(catalog.snapshot().captures().len())
+    }
+
     fn take_turn(&self) -> Result<Turn<'_>> {
         let lock = self.folder.lock()?;
         let mut catalog = locked(&self.catalog);
-        catalog.catch_up(&self.folder, lock.stamp()?)?;
+        catalog.catch_up(lock.stamp()?)?;
         Ok(Turn { dataset: self, catalog, lock })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use super::catalog::Catalog;
-use super::manifest::{Capture, FileDigest};
+use super::manifest::{FileDigest, Manifest};
 
 /// Doubles, and so JSON readers and spreadsheets, hold every integer below this.
 const ID_LIMIT: u64 = 1 << 53;
@@ -21,14 +21,16 @@ pub struct Submission {
     pub supporting: Vec<FileDigest>,
     /// The options that change the result.
     pub options: String,
+    /// Leave out the tables of detail.
+    pub rollups_only: bool,
     pub labels: BTreeMap<String, String>,
     /// Replace the captures that share files with this one, even if that drops something.
     pub replace: bool,
 }
 
 pub(super) enum Verdict {
-    Known(Arc<Capture>),
-    Write { replaced: Vec<Arc<Capture>>, labels: BTreeMap<String, String> },
+    Known(Arc<Manifest>),
+    Write { replaced: Vec<Arc<Manifest>>, labels: BTreeMap<String, String> },
 }
 
 impl Submission {
@@ -56,7 +58,7 @@ impl Submission {
     }
 
     pub(super) fn judge(&self, catalog: &Catalog) -> Result<Verdict> {
-        let replaced = catalog.overlapping(&self.measurements);
+        let replaced = catalog.overlapping(&self.measurements)?;
         if let Some(capture) = replaced.iter().find(|capture| self.adds_nothing_to(capture)) {
             return Ok(Verdict::Known(capture.clone()));
         }
@@ -84,14 +86,17 @@ impl Submission {
         Ok(Verdict::Write { replaced, labels })
     }
 
-    fn adds_nothing_to(&self, capture: &Capture) -> bool {
-        self.options == capture.options
+    fn adds_nothing_to(&self, capture: &Manifest) -> bool {
+        let restores_detail =
+            capture.rollups_only && !self.rollups_only && self.loss(capture, &BTreeMap::new()).is_none();
+        !restores_detail
+            && self.options == capture.options
             && first_missing(&self.measurements, &capture.measurements).is_none()
             && first_missing(&self.supporting, &capture.supporting).is_none()
     }
 
     /// What replacing the capture would drop. `carried` has the labels of others that are replaced with it.
-    fn loss(&self, capture: &Capture, carried: &BTreeMap<String, String>) -> Option<String> {
+    fn loss(&self, capture: &Manifest, carried: &BTreeMap<String, String>) -> Option<String> {
         // A supporting file that was renamed or edited is not lost.
         let kept: HashSet<_> = self.supporting.iter().flat_map(|file| [&file.name, &file.digest]).collect();
         let lost_support =

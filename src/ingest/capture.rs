@@ -94,6 +94,7 @@ impl Process<'_> {
             measurements,
             supporting,
             options,
+            rollups_only: job.options.rollups_only,
             labels,
             replace,
         })? {

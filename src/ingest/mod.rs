@@ -46,7 +46,7 @@ pub struct Options {
     pub source_root: Option<PathBuf>,
     /// Replace the captures that share some files with the input.
     pub replace: bool,
-    /// Leave out `instructions` and `wave_states`.
+    /// Leave out the tables of detail.
     pub rollups_only: bool,
     /// `None` uses every core.
     pub threads: Option<NonZeroUsize>,
@@ -55,8 +55,7 @@ pub struct Options {
 impl Options {
     /// Those that change what is stored, apart from the files that they bring in.
     fn fingerprint(&self) -> String {
-        let source_root = self.source_root.iter().map(|root| format!("source-root={}", root.display()));
-        source_root.chain(self.rollups_only.then(|| "rollups-only".to_owned())).join(" ")
+        self.source_root.iter().map(|root| format!("source-root={}", root.display())).collect()
     }
 }
 

@@ -11,12 +11,14 @@ const ROWS_A_WRITE: usize = 32 << 10;
 pub struct Rows<C: Columns> {
     columns: C,
     waiting: usize,
+    /// If not, rows are dropped as they come.
+    is_kept: bool,
     writer: TableWriter<C>,
 }
 
 impl<C: Columns> Rows<C> {
     pub fn new(attempt: &Attempt, part: u32) -> Self {
-        Self { columns: C::default(), waiting: 0, writer: attempt.writer(part) }
+        Self { columns: C::default(), waiting: 0, is_kept: attempt.keeps(C::TABLE), writer: attempt.writer(part) }
     }
 
     pub fn push(&mut self, row: C::Row) -> Result<()> {
@@ -30,6 +32,9 @@ impl<C: Columns> Rows<C> {
     /// For long tables: `fill` adds `count` values to each column.
     #[inline]
     pub fn append(&mut self, count: usize, fill: impl FnOnce(&mut C)) -> Result<()> {
+        if !self.is_kept {
+            return Ok(());
+        }
         fill(&mut self.columns);
         self.waiting += count;
         if self.waiting >= ROWS_A_WRITE {

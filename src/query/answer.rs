@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 
 use super::output::json_array;
 use super::output::text::shortened;
-use super::provider::Scope;
+use super::scope::Scope;
 use super::{Header, Request};
 use crate::tables::Health;
 
@@ -109,6 +109,14 @@ impl Answer {
         Some(format!("{subject} partial, so this answer can lack something; `select * from diagnostics` says what"))
     }
 
+    /// Names the captures that lack a table of detail that the statement read.
+    pub fn missing_detail(&self) -> Option<String> {
+        let names = self.scope.captures_without_detail().map(|capture| capture.name.clone()).collect_vec();
+        let advice = "`wavelake captures` says which have it, and ingesting again without --rollups-only restores it";
+        (!names.is_empty())
+            .then(|| format!("this answer lacks the detail of {}, which is not stored; {advice}", some_of(&names)))
+    }
+
     /// The remaining rows, as values whose fields are named like the columns.
     pub fn records<T: DeserializeOwned>(&mut self) -> impl Iterator<Item = Result<T>> {
         self.map(|batch| Ok(serde_json::from_str::<Vec<T>>(&json_array(&batch?)?)?)).flatten_ok()
@@ -123,7 +131,7 @@ impl Answer {
         while !self.has_ended {
             self.has_ended = true;
             let Some(batch) = self.runtime.block_on(self.stream.next()) else { break };
-            let mut batch = batch.map_err(plain)?;
+            let mut batch = batch.map_err(|error| self.explain(error))?;
             self.has_ended = false;
             if let Some(column) = self.note_column {
                 self.take_notes(&batch, column)?;
@@ -134,6 +142,14 @@ impl Answer {
             }
         }
         Ok(None)
+    }
+
+    fn explain(&self, error: DataFusionError) -> anyhow::Error {
+        if self.scope.is_outdated() {
+            plain(error).context("a capture was replaced or pruned after the first rows were given; ask again")
+        } else {
+            plain(error)
+        }
     }
 
     fn take_notes(&mut self, batch: &RecordBatch, column: usize) -> Result<()> {

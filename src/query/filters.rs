@@ -57,7 +57,7 @@ impl Filters {
     }
 
     /// Decided from the manifest, so that the files of other captures are never opened.
-    pub(super) fn admits(&self, capture: &Capture) -> bool {
+    pub fn admits(&self, capture: &Capture) -> bool {
         (self.captures.is_empty() || self.captures.contains(&capture.id))
             && self.labels.iter().all(|(key, value)| capture.labels.get(key) == Some(value))
     }

@@ -8,6 +8,7 @@ mod invocation;
 mod manual;
 pub mod output;
 mod provider;
+mod scope;
 pub mod script;
 mod session;
 

@@ -2,25 +2,36 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
+use arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::datasource::ViewTable;
 use datafusion::error::DataFusionError;
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::{SessionConfig, SessionContext};
+use futures::{StreamExt, TryStreamExt, future, stream};
 use itertools::Itertools;
 use object_store::local::LocalFileSystem;
 use tokio::runtime::Runtime;
 
 use super::answer::{plain, some_of, texts};
 use super::canned::expanded;
-use super::provider::{DatasetTable, STORE, Scope};
+use super::provider::{DatasetTable, STORE};
+use super::scope::Scope;
 use super::{Answer, Filters, Request, views};
 use crate::dataset::Dataset;
 use crate::tables;
+
+/// A prune of many captures can outdate one snapshot after another, so each pause is a step longer than the last.
+const MOST_RETRIES: u32 = 100;
+const PAUSE_STEP: Duration = Duration::from_millis(10);
 
 pub struct Session {
     context: SessionContext,
@@ -88,22 +99,39 @@ impl Session {
         Ok(format!("{needed}; `summary` and the table `diagnostics` say what was recorded"))
     }
 
+    /// Makes rows known to later statements under a name.
+    pub fn add_table(&mut self, name: &str, rows: RecordBatch) -> Result<()> {
+        self.context.register_batch(name, rows).map(drop).map_err(plain)
+    }
+
+    /// A statement that loses a file to a newer revision starts again, as long as it has given no rows.
     fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {
-        let root = self.dataset.path().to_owned();
-        let scope = Arc::new(Scope::new(root, self.dataset.snapshot()?, |capture| filters.admits(capture)));
-        self.context.state_ref().write().config_mut().set_extension(scope.clone());
-        let stream = self.runtime.block_on(async {
-            let mut plan = self.plan(sql).await.map_err(plain)?;
-            if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
-                bail!("SQL only reads here; to save a result, give -o FILE");
+        let mut retries = 0;
+        loop {
+            let scope = Arc::new(Scope::new(&self.dataset, |capture| filters.admits(capture))?);
+            self.context.state_ref().write().config_mut().set_extension(scope.clone());
+            match self.runtime.block_on(async { with_first_rows(self.execute(sql, &values).await?).await }) {
+                Ok(stream) => return Ok(Answer::new(stream, self.runtime.clone(), scope)),
+                Err(error) if !scope.is_outdated() => return Err(error),
+                Err(error) if retries == MOST_RETRIES => {
+                    return Err(error.context("captures kept being replaced or pruned while the statement ran"));
+                }
+                Err(_) => thread::sleep(PAUSE_STEP * retries),
             }
-            if !values.is_empty() {
-                plan = plan.with_param_values(values.into_iter().collect_vec()).map_err(plain)?;
-            }
-            let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
-            frame.execute_stream().await.map_err(plain)
-        })?;
-        Ok(Answer::new(stream, self.runtime.clone(), scope))
+            retries += 1;
+        }
+    }
+
+    async fn execute(&self, sql: &str, values: &BTreeMap<String, ScalarValue>) -> Result<SendableRecordBatchStream> {
+        let mut plan = self.plan(sql).await.map_err(plain)?;
+        if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
+            bail!("SQL only reads here; to save a result, give -o FILE");
+        }
+        if !values.is_empty() {
+            plan = plan.with_param_values(values.clone().into_iter().collect_vec()).map_err(plain)?;
+        }
+        let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
+        frame.execute_stream().await.map_err(plain)
     }
 
     /// Tables and views join the catalog when a statement first names them.
@@ -127,4 +155,12 @@ impl Session {
         }
         state.statement_to_plan(statement).await
     }
+}
+
+/// The same stream, once it has rows to give or has ended.
+async fn with_first_rows(stream: SendableRecordBatchStream) -> Result<SendableRecordBatchStream> {
+    let schema = stream.schema();
+    let mut rest = stream.try_filter(|batch| future::ready(batch.num_rows() > 0)).fuse();
+    let first = rest.try_next().await.map_err(plain)?;
+    Ok(Box::pin(RecordBatchStreamAdapter::new(schema, stream::iter(first.map(Ok)).chain(rest))))
 }

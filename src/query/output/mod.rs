@@ -69,8 +69,13 @@ impl Output {
         let written = self.write_rows(&mut answer);
         // A reader that closes the pipe early has still seen some of the answer.
         answer.notes().iter().for_each(|note| say("note", note));
-        answer.warning().inspect(|warning| say("warning", warning));
+        answer.warning().into_iter().chain(answer.missing_detail()).for_each(|warning| say("warning", &warning));
         written
+    }
+
+    /// For a list of captures, which shows their health itself.
+    pub fn write_without_remarks(&mut self, mut answer: Answer) -> Result<()> {
+        self.write_rows(&mut answer)
     }
 
     /// Text that is no result, such as SQL.

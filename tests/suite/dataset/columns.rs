@@ -29,7 +29,7 @@ fn round_trip<C: Columns<Row: Clone>>(rows: &[C::Row], batch: usize) -> usize {
         assert_eq!(&found[column.name], &cast(expected, &column.column_type.arrow()).unwrap(), "{}", column.name);
     }
 
-    let file = dataset.snapshot().unwrap().files(C::TABLE).next().unwrap();
+    let file = dataset.snapshot().unwrap().files(C::TABLE).unwrap().remove(0);
     let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(file.path).unwrap()).unwrap();
     let mut start = 0;
     for group in reader.metadata().row_groups() {

@@ -136,13 +136,13 @@ fn threads_write_parts_and_an_empty_part_leaves_no_file() {
     });
     attempt.commit(Health::Ok).unwrap();
     assert_eq!(stored(&dataset), "abcd");
-    assert_eq!(dataset.snapshot().unwrap().files(Counters::TABLE).count(), 3);
+    assert_eq!(dataset.snapshot().unwrap().files(Counters::TABLE).unwrap().len(), 3);
 }
 
 #[test]
 fn what_dead_writers_left_is_cleared_and_nothing_else() {
     let dataset = Dataset::temporary().unwrap();
-    let counters = || dataset.snapshot().unwrap().files(Counters::TABLE).next().unwrap().path;
+    let counters = || dataset.snapshot().unwrap().files(Counters::TABLE).unwrap().remove(0).path;
     store(&dataset, submission("a"));
     let (superseded, bytes) = (counters(), fs::read(counters()).unwrap());
     store(&dataset, submission("ab"));

@@ -1,19 +1,44 @@
-//! The dataset, through its library interface.
+//! The dataset, through its library interface and through the commands that look after it.
 
 mod columns;
 mod commits;
 mod declarations;
+mod housekeeping;
+mod index;
+mod processes;
 mod rules;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use crate::support::kernels::example;
+use crate::support::{Scratch, Wavelake};
 use arrow::array::{AsArray, RecordBatch};
 use arrow::compute::concat_batches;
 use itertools::Itertools;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use wavelake::dataset::{Admission, Attempt, Dataset, FileDigest, Outcome, Submission, digest};
 use wavelake::tables::{self, Columns, CounterRow, Counters, Health, Labels, Table};
+
+/// Copies one small dispatch of the example as the output of another process, which makes it another capture.
+fn add_run(scratch: &Scratch, run: u32) -> String {
+    let folder = format!("in/run{run}");
+    for name in ["4242_shader_engine_0_2.att", "4242_shader_engine_1_2.att", "gfx942_code_object_id_2.out"] {
+        scratch.copy(&example(&format!("trace/generated/1000_{name}")), &format!("{folder}/{run}_{name}"));
+    }
+    folder
+}
+
+/// Runs 1 to `count`, not yet ingested.
+fn runs(count: u32) -> Scratch {
+    let scratch = Scratch::empty();
+    (1..=count).for_each(|run| drop(add_run(&scratch, run)));
+    scratch
+}
+
+fn command(scratch: &Scratch, words: &str) -> Wavelake {
+    scratch.run(&words.split(' ').collect_vec())
+}
 
 /// A file for each letter.
 fn files(letters: &str) -> Vec<FileDigest> {
@@ -95,8 +120,11 @@ fn assert_tidy(dataset: &Dataset) {
     let snapshot = Dataset::open(dataset.path()).unwrap().snapshot().unwrap();
     for table in tables::ALL {
         let folder = dataset.path().join(table.name);
-        let committed =
-            snapshot.files(table).inspect(|file| assert_eq!(file.path.metadata().unwrap().len(), file.size));
+        let committed = snapshot
+            .files(table)
+            .unwrap()
+            .into_iter()
+            .inspect(|file| assert_eq!(file.path.metadata().unwrap().len(), file.size));
         let expected = committed.map(|file| file.path).chain([folder.join("0-empty-0.parquet")]);
         assert_eq!(entries(&folder), expected.sorted().collect_vec());
     }

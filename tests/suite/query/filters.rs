@@ -61,7 +61,7 @@ fn the_files_of_other_captures_are_not_opened() {
     let fixture = fixture();
     let first = fixture.capture_id("first");
     let snapshot = Dataset::open(&fixture.path).unwrap().snapshot().unwrap();
-    let others: Vec<_> = snapshot.files(Code::TABLE).filter(|file| file.capture_id != first).collect();
+    let others = snapshot.only(|capture| capture.id != first).files(Code::TABLE).unwrap();
     others.iter().for_each(|file| fs::write(&file.path, "damaged").unwrap());
     assert_eq!(fixture.columns("hotspots --label commit=a --limit 1", "total_cycles"), ["5000"]);
     let count = format!("select count(text) as n from code where capture_id in ({first}, 5)");

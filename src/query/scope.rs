@@ -1,0 +1,67 @@
+//! What one statement may read, and what it came to read. It travels in the session's configuration.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::dataset::{Capture, Dataset, Snapshot};
+use crate::tables::{Role, Table};
+
+#[derive(Debug)]
+pub(super) struct Scope {
+    dataset: Dataset,
+    snapshot: Snapshot,
+    scanned: Mutex<Scanned>,
+}
+
+#[derive(Debug, Default)]
+struct Scanned {
+    captures: BTreeSet<i64>,
+    /// Those of them whose detail was asked for, and is not stored.
+    without_detail: BTreeSet<i64>,
+}
+
+impl Scope {
+    pub fn new(dataset: &Dataset, admits: impl Fn(&Capture) -> bool) -> Result<Self> {
+        Ok(Self { dataset: dataset.clone(), snapshot: dataset.snapshot()?.only(admits), scanned: Mutex::default() })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.dataset.path()
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    pub fn capture_count(&self) -> usize {
+        self.snapshot.captures().len()
+    }
+
+    fn scanned(&self) -> MutexGuard<'_, Scanned> {
+        self.scanned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note_scan(&self, table: &Table, snapshot: &Snapshot) {
+        let mut scanned = self.scanned();
+        scanned.captures.extend(snapshot.captures().map(|capture| capture.id));
+        let lacking = snapshot.captures().filter(|capture| table.role == Role::Detail && capture.rollups_only);
+        scanned.without_detail.extend(lacking.map(|capture| capture.id));
+    }
+
+    pub fn scanned_captures(&self) -> impl Iterator<Item = &Capture> {
+        self.scanned().captures.clone().into_iter().filter_map(|id| self.snapshot.capture(id))
+    }
+
+    pub fn captures_without_detail(&self) -> impl Iterator<Item = &Capture> {
+        self.scanned().without_detail.clone().into_iter().filter_map(|id| self.snapshot.capture(id))
+    }
+
+    /// Whether a capture that was scanned has been revised since, which removes files.
+    pub fn is_outdated(&self) -> bool {
+        let Ok(now) = self.dataset.snapshot() else { return false };
+        self.scanned_captures().any(|then| now.capture(then.id).is_none_or(|now| now.revision != then.revision))
+    }
+}
