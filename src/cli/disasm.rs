@@ -144,7 +144,8 @@ impl<W: Write> Listing<'_, W> {
     fn instructions(&mut self, object: &CodeObject, target: isa::Target, function: &FunctionSpan) -> io::Result<()> {
         let (mut code, mut vaddr) = (object.code(function).unwrap_or_default(), function.range.start);
         let (mut text, mut shown) = (Vec::new(), String::new());
-        while let Some(size) = isa::write_instruction(target, code, &mut text) {
+        let mut writer = isa::Writer::new(target);
+        while let Some(size) = writer.write_instruction(code, &mut text) {
             if self.args.lines {
                 let source = object.frames(vaddr).iter().map(location).join(" -> ");
                 if source != shown {

@@ -25,7 +25,7 @@ impl Counters {
 }
 
 const UNCOUNTED: &[&str] = &["ds_nop", "buffer_gl0_inv", "buffer_gl1_inv"];
-const MESSAGES: &[&str] = &["s_sendmsg", "s_get_barrier_state", "s_barrier_signal_isfirst"];
+const MESSAGES: &[&str] = &["s_sendmsg", "s_get_barrier_state", "s_barrier_signal_isfirst", "s_barrier_leave"];
 const PARAMETER_LOADS: &[&str] = &["lds_param", "lds_direct", "ds_param", "ds_direct"];
 const SAMPLES: &[&str] = &["image_sample", "image_gather", "image_get_lod", "image_msaa_load"];
 
@@ -51,7 +51,7 @@ pub(super) fn raised(generation: Generation, operation: Operation, mnemonic: &st
     CounterUse::Raises {
         counter,
         also: (operation.unit == Unit::Flat).then_some(counters.lds),
-        in_order: !matches!(operation.unit, Unit::Flat | Unit::ScalarMemory),
+        in_order: !matches!(operation.unit, Unit::Flat | Unit::ScalarMemory) && mnemonic != "s_get_barrier_state",
     }
 }
 
@@ -67,6 +67,10 @@ pub(super) fn awaited(generation: Generation, mnemonic: &str, operands: &str) ->
     let limit = |shift: u32| (immediate >> shift & 0x3f) as u8;
     let none = WaitLimits::NONE;
     let limits = match mnemonic {
+        // gfx12 keeps the opcode, but ignores its operand.
+        "s_waitcnt" if matches!(generation, Generation::Gfx12 | Generation::Gfx1250) => Some(WaitLimits::ALL_ZERO),
+        // The limit is then added to a register's value.
+        _ if operands.contains(',') && mnemonic.starts_with("s_waitcnt_") && !operands.contains("null") => None,
         "s_waitcnt" if operands.contains('(') => Some(named_limits(operands)),
         "s_waitcnt" if immediate == 0 || generation == Generation::Gfx9 => Some(gfx9_limits(immediate)),
         "s_wait_idle" => Some(WaitLimits::ALL_ZERO),

@@ -41,11 +41,11 @@ impl Words {
 }
 
 /// Up to three runs of bits, the least significant first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Field([Run; 3]);
 
 /// Lies within one word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Run {
     low: u8,
     width: u8,
@@ -94,6 +94,8 @@ pub struct Encoding {
     pub unit: Unit,
     /// The sources that can call for a literal.
     pub literals: &'static [Field],
+    /// For each pair of bits that `s_set_vgpr_msb` sets, the operand whose VGPRs it moves up.
+    pub banks: &'static [Field],
     pub opcode: Field,
     /// By number.
     pub opcodes: &'static [Opcode],

@@ -24,6 +24,8 @@ pub enum Operand {
     Lanes(&'static str, &'static [Field], Option<u32>),
     /// The operand listed for the field's value, or else the last one.
     Choice(Field, &'static [(u32, Operand)], &'static Operand),
+    /// This text and the operand, or nothing if the operand prints nothing.
+    Prefixed(&'static str, &'static Operand),
     /// With this text between them.
     Joined(&'static str, &'static [Operand]),
     /// `vmcnt(1) lgkmcnt(0)`. A count at its maximum is left out, unless all are.
@@ -59,6 +61,8 @@ pub enum Constants {
     Bf16,
     PairF16,
     PairBf16,
+    /// Always encoded as a literal.
+    NeverInline,
 }
 
 #[derive(Clone, Copy)]

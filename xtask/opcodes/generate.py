@@ -10,7 +10,7 @@ import rdna
 from layout import Encoding, Family
 from llvm import Disassembler
 from probe import Prober, Syntax
-from rust import HEADER, Constants
+from rust import HEADER, NO_BITS, Constants
 
 FAMILIES = [gfx9.FAMILY, rdna.FAMILY]
 TABLES = Path(__file__).resolve().parents[2] / "src/isa/tables"
@@ -46,6 +46,8 @@ def encoding_file(family: Family, encoding: Encoding, half: int) -> str:
     also = f"Some(({constants.name(encoding.also[0].item())}, &{list(encoding.also[1])}))" if encoding.also else "None"
     extra_words = constants.name(encoding.extra_words.item()) if encoding.extra_words else "Field::NONE"
     second = f"Some(&{encoding.second.name}::ENCODING)" if encoding.second else "None"
+    registers = {slot.field.name: slot.field.item() for slot in encoding.operands}
+    banks = constants.slice(registers.get(name, NO_BITS) for name in encoding.banks)
     definition = (
         f"pub static ENCODING: Encoding = Encoding {{\n"
         f"    chips: {' | '.join(encoding.chips).upper() or 'ALL'},\n"
@@ -57,6 +59,7 @@ def encoding_file(family: Family, encoding: Encoding, half: int) -> str:
         f"    second: {second},\n"
         f"    unit: Unit::{encoding.unit},\n"
         f"    literals: {constants.slice(field.item() for field in encoding.literals)},\n"
+        f"    banks: {banks},\n"
         f"    opcode: {constants.name(encoding.opcode.item())},\n"
         f"    opcodes: OPCODES,\n"
         f"    first_rows: &first_rows::<{1 << encoding.opcode.width}>(OPCODES),\n"

@@ -10,12 +10,24 @@ from layout import (
     Named,
     Number,
     OperandSlot,
-    Register,
     Selector,
     Symbolic,
     bits,
 )
-from shared import IMMEDIATE, attribute, counts, export, flag, lds, parameter, register, scalar_arithmetic, short_vector_encodings, sopp, vintrp
+from shared import (
+    IMMEDIATE,
+    attribute,
+    counts,
+    export,
+    flag,
+    lds,
+    parameter,
+    register,
+    scalar_arithmetic,
+    short_vector_encodings,
+    sopp,
+    vintrp,
+)
 
 
 def scalar_encodings() -> list[Encoding]:
@@ -23,7 +35,10 @@ def scalar_encodings() -> list[Encoding]:
         return Symbolic(bits("index_mode", low, 4), "Named", r"(gpr_idx.*)", range(16))
 
     waitcnt = counts(Field("vmcnt", ((0, 4), (14, 2))), bits("expcnt", 4, 3), bits("lgkmcnt", 8, 4))
-    return [sopp("sopp", [Given(IMMEDIATE, 0, r"vmcnt.*", waitcnt), index_mode(0)]), *scalar_arithmetic({"sopc": index_mode(8)})]
+    return [
+        sopp("sopp", [Given(IMMEDIATE, 0, r"vmcnt.*", waitcnt), index_mode(0)]),
+        *scalar_arithmetic({"sopc": index_mode(8)}),
+    ]
 
 
 def cache_policy(glc: int, slc: int, scc: int) -> list[ModifierSlot]:

@@ -155,6 +155,8 @@ class Encoding:
     also: tuple[Field, tuple[int, ...]] | None = None  # A further field, and the values that it may hold.
     chips: tuple[str, ...] = ()  # Those of the family that have it, if not all do.
     extra_words: Field | None = None  # How many words follow `size`.
+    # For each pair of bits of s_set_vgpr_msb, the name of the operand whose VGPRs it moves.
+    banks: tuple[str, ...] = ()
     second: "Encoding | None" = None  # The instruction that is issued with this one, from the same words.
 
     def matches(self, instruction: int) -> bool:

@@ -9,7 +9,7 @@ LIBRARY = "libLLVM-22.so"
 WORD = re.compile(r"(,? +)((?:\[(?:\[[^\]]*\]|[^\]])*\]|\([^)]*\)|[^ ,])+)")
 MNEMONIC = re.compile(r"^(?:exp |export )?\w+")  # No comma follows an export's target, so it goes with the mnemonic.
 COMMENT = re.compile(r" ?/\*.*?\*/")
-LEADING_MODIFIER = re.compile(r"\w+:.*|gds|glc|slc|dlc|nv|scc|sc[01]|nt|lds|clamp")
+LEADING_MODIFIER = re.compile(r"\w+:.*|gds|glc|slc|dlc|nv|scale_offset|scc|sc[01]|nt|lds|clamp")
 
 
 @dataclass
@@ -20,6 +20,7 @@ class Text:
     operands: list[str]
     modifiers: list[str]
     size: int
+    is_padded: bool  # Two spaces follow the mnemonic.
 
 
 class Disassembler:
@@ -46,7 +47,7 @@ class Disassembler:
         line = COMMENT.sub("", self.buffer.value.decode().split(";")[0].strip())
         line = line.split(" :: ")[self.half]
         mnemonic = MNEMONIC.findall(line)[0]
-        text = Text(mnemonic, [], [], size)
+        text = Text(mnemonic, [], [], size, line.startswith("  ", len(mnemonic)))
         for index, (separator, word) in enumerate(WORD.findall(line[len(mnemonic) :])):
             is_operand = "," in separator or (index == 0 and not LEADING_MODIFIER.fullmatch(word))
             (text.operands if is_operand else text.modifiers).append(word)

@@ -5,10 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from layout import Encoding, Field, Given, Lanes, ModifierSlot, Named, Number, OperandSlot, Register, Scattered, Selector, Symbolic, Terms
+from layout import (
+    Encoding,
+    Field,
+    Given,
+    Lanes,
+    ModifierSlot,
+    Named,
+    Number,
+    OperandSlot,
+    Register,
+    Scattered,
+    Selector,
+    Symbolic,
+    Terms,
+)
 from layout import bits as bit_field
 from llvm import Disassembler, Text
-from rust import NOTHING, Item, choice, joined, names, text
+from rust import NO_BITS, NOTHING, Item, choice, joined, names, text
 
 PROBED_REGISTER, HIGH_HALF = 8, 128
 FIRST_VGPR, ONE, INVERSE_TWO_PI, LITERAL = 256, 242, 248, 255
@@ -24,6 +38,7 @@ CONSTANTS = {
     "F16": ("1.0", "0.15915494", True, True, True, False, True),
     "Bf16": ("1.0", "0.15915494", True, True, False, True, True),
     "PairF16": ("1.0", "0.15915494", True, False, True, False, False),
+    "NeverInline": ("0x3f800000", "0x3e22f983", False, False, False, False, False),
     "PairBf16": ("1.0", "0.15915494", True, False, False, True, False),
 }
 
@@ -120,11 +135,22 @@ class Prober:
         for at in {one.operand for one in self.narrow_selectors if one.operand is not None}:
             selectors = [one for one in self.narrow_selectors if one.operand == at]
             listed[at : at + 1] = self.over_forms(bits, selectors, partial(self.operands, only=at)) or []
+        if (padding := self.padding(bits)) != NOTHING:
+            listed[0] = joined(f"padded_{listed[0].name}", "", (padding, listed[0]))
         modifiers = [(slot, self.modifier_item(slot, forms)) for slot in self.encoding.modifiers]
         used = [(slot, item) for slot, item in modifiers if item != NOTHING]
         if self.encoding.modifiers:
             self.check_nothing_is_missed(forms[0], [slot.pattern for slot, _ in used])
-        return Syntax(self.mnemonic, tuple(listed), self.in_printed_order(forms[0], used))
+        ordered = self.in_printed_order(forms[0], used)
+        if not listed and used and (found := self.text(used[0][0].field.put(bits, 1))) and found.is_padded:
+            ordered = (Item("padded_modifiers", 'Prefixed(" ", &{})', (joined("modifiers", " ", ordered),)),)
+        return Syntax(self.mnemonic, tuple(listed), ordered)
+
+    def padding(self, bits: int) -> Item:
+        """The second space that LLVM prints after some mnemonics, if their addresses are scattered."""
+        field = self.encoding.extra_words
+        found = self.text(field.put(bits, 1)) if field else None
+        return choice(field.item(), {0: NOTHING}, text(" ")) if field and found and found.is_padded else NOTHING
 
     def check_nothing_is_missed(self, bits: int, patterns: list[str]) -> None:
         for bit in range(8 * self.encoding.size):
@@ -277,7 +303,7 @@ class Prober:
         lanes: list[Item] = []
         for bit in slot.candidates:
             values = re.findall(r"[\[,](\d)", self.modifier(bits | 1 << bit, slot.pattern) or "")
-            lanes = lanes or [Item("no_bits", "Field::NONE", type="Field")] * len(values)
+            lanes = lanes or [NO_BITS] * len(values)
             if "1" in values:
                 lanes[values.index("1")] = bit_field(f"{slot.name}{slot.candidates.index(bit)}", bit).item()
         if not lanes:

@@ -2,20 +2,60 @@
 
 from dataclasses import replace
 
-from layout import Encoding, Family, Field, Given, Lanes, ModifierSlot, Named, Number, OperandSlot, Register, Selector, Symbolic, Terms, bits
+from layout import (
+    Encoding,
+    Family,
+    Field,
+    Given,
+    Lanes,
+    ModifierSlot,
+    Named,
+    Number,
+    OperandSlot,
+    Register,
+    Selector,
+    Symbolic,
+    Terms,
+    bits,
+)
 from rdna_memory import GFX10, GFX11, GFX12, GFX1250, memory_encodings
 from rust import Item, choice, joined, text
-from shared import IMMEDIATE, attribute, counts, dpp8, dpp16, export, flag, lds, parameter, register, scalar_arithmetic, short_vector_encodings, sopp, vintrp
+from shared import (
+    IMMEDIATE,
+    attribute,
+    counts,
+    dpp8,
+    dpp16,
+    export,
+    flag,
+    lds,
+    parameter,
+    register,
+    scalar_arithmetic,
+    short_vector_encodings,
+    sopp,
+    vintrp,
+)
 
 SINCE_GFX11 = GFX11 + GFX12
 HEXADECIMAL = Item("immediate_hex", 'Number("", {}, Hex)', (IMMEDIATE.item(),))
 SOURCES = [bits(f"src{index}", 32 + 9 * index, 9) for index in range(3)]
+EXEC = 126  # The result of v_cmpx.
+BANKS = "src0", "src1", "src2", "vdst"
 OP_SEL_HI = 1 << 14 | 3 << 59
 VGPR_FACTORS = 0x100 << 32 | 0x100 << 41  # LLVM crashes on a scalar as a matrix of 4-bit or 6-bit floats.
 
 
 def dependency_counts() -> Given:
-    places = {"hold_cnt": (7, 1), "sa_sdst": (0, 1), "va_vdst": (12, 4), "va_sdst": (9, 3), "va_ssrc": (8, 1), "va_vcc": (1, 1), "vm_vsrc": (2, 3)}
+    places = {
+        "hold_cnt": (7, 1),
+        "sa_sdst": (0, 1),
+        "va_vdst": (12, 4),
+        "va_sdst": (9, 3),
+        "va_ssrc": (8, 1),
+        "va_vcc": (1, 1),
+        "vm_vsrc": (2, 3),
+    }
     named = counts(*(bits(f"depctr_{name}", *place) for name, place in places.items()))
     return Given(IMMEDIATE, 0, "depctr.*", choice(bits("reserved", 5, 2).item(), {0: named}, HEXADECIMAL))
 
@@ -52,7 +92,9 @@ def scalar_encodings() -> list[Encoding]:
 def long_operands(start: int = 0) -> list[OperandSlot]:
     """A source has a bit each for its negation, its magnitude and its high half."""
     sources = [
-        Register(bits(f"src{index}", start + 32 + 9 * index, 9), (start + 61 + index, start + 8 + index), high=11 + index)
+        Register(
+            bits(f"src{index}", start + 32 + 9 * index, 9), (start + 61 + index, start + 8 + index), high=11 + index
+        )
         for index in range(3)
     ]
     return [Register(bits("vdst", start, 8), high=14), *sources]
@@ -64,12 +106,19 @@ def with_dpp(plain: Encoding) -> list[Encoding]:
     operands = [moved if slot.field == SOURCES[0] else slot for slot in plain.operands if isinstance(slot, Register)]
     modifiers = [slot for slot in plain.modifiers if slot.field.name not in ("bound_ctrl", "fi")]
     starts = tuple(SOURCES[0].put(start, 0) for start in plain.starts)
-    longer = replace(plain, size=12, starts=starts, operands=list(operands), modifiers=modifiers, literals=[], chips=SINCE_GFX11)
+    longer = replace(
+        plain, size=12, starts=starts, operands=list(operands), modifiers=modifiers, literals=[], chips=SINCE_GFX11
+    )
     return [dpp16(longer, SOURCES[0]), dpp8(longer, SOURCES[0]), plain]
 
 
 def vop3() -> Encoding:
-    operands = [attribute(bits("attribute", 32, 6), bits("channel", 38, 2)), parameter(41), register("sdst", 8, 7), *long_operands()]
+    operands = [
+        attribute(bits("attribute", 32, 6), bits("channel", 38, 2)),
+        parameter(41),
+        register("sdst", 8, 7),
+        *long_operands(),
+    ]
     selects = bits("selects", 11, 4)
     modifiers: list[ModifierSlot] = [
         flag("high", 40),
@@ -81,7 +130,18 @@ def vop3() -> Encoding:
         flag("clamp", 15),
         Named(bits("omod", 59, 2), r"(mul|div):\d"),
     ]
-    return Encoding("vop3", "Vector", 8, 0xFC000000, 0xD4000000, bits("op", 16, 10), operands, modifiers, literals=SOURCES)
+    return Encoding(
+        "vop3",
+        "Vector",
+        8,
+        0xFC000000,
+        0xD4000000,
+        bits("op", 16, 10),
+        operands,
+        modifiers,
+        literals=SOURCES,
+        starts=(0, EXEC),
+    )
 
 
 def matrix_formats(start: int) -> list[Field]:
@@ -113,10 +173,23 @@ SCALES: list[ModifierSlot] = [
 
 
 def vop3p() -> Encoding:
-    own = [Named(bits("index_key", 11, 2), "index_key:.*"), Lanes("op_sel", (11, 12, 13)), Lanes("op_sel_hi", (59, 60, 14))]
+    own: list[ModifierSlot] = [
+        Named(bits("index_key", 11, 2), "index_key:.*"),
+        Lanes("op_sel", (11, 12, 13)),
+        Lanes("op_sel_hi", (59, 60, 14)),
+    ]
     return Encoding(
-        "vop3p", "Vector", 8, 0xFF000000, 0xCC000000, bits("op", 16, 8), long_operands(), matrix_modifiers(0, [*own, *SCALES]),
-        format_selectors(0), SOURCES, starts=tuple(VGPR_FACTORS | fixed for fixed in (0, 1 << 14, 3 << 59, OP_SEL_HI)),
+        "vop3p",
+        "Vector",
+        8,
+        0xFF000000,
+        0xCC000000,
+        bits("op", 16, 8),
+        long_operands(),
+        matrix_modifiers(0, [*own, *SCALES]),
+        format_selectors(0),
+        SOURCES,
+        starts=tuple(VGPR_FACTORS | fixed for fixed in (0, 1 << 14, 3 << 59, OP_SEL_HI, 0x100 << 50)),
     )
 
 
@@ -124,28 +197,68 @@ def scaled_matrix(name: str, value: int) -> Encoding:
     """Two instructions that LLVM prints as one: the loading of the scales, and the product."""
     operands = [*long_operands(64), register("scale0", 32, 9), register("scale1", 41, 9)]
     return Encoding(
-        name, "Vector", 16, 0xFFFF0000, value, bits("op", 80, 8), operands, matrix_modifiers(64, SCALES), format_selectors(64),
-        starts=tuple((VGPR_FACTORS | fixed) << 64 | 0x100 << 50 for fixed in (0, 1 << 14, OP_SEL_HI)), also=(bits("product", 88, 8), (0xCC,)), chips=GFX1250,
+        name,
+        "Vector",
+        16,
+        0xFFFF0000,
+        value,
+        bits("op", 80, 8),
+        operands,
+        matrix_modifiers(64, SCALES),
+        format_selectors(64),
+        starts=tuple((VGPR_FACTORS | fixed) << 64 | 0x100 << 50 for fixed in (0, 1 << 14, OP_SEL_HI)),
+        also=(bits("product", 88, 8), (0xCC,)),
+        chips=GFX1250,
     )
+
+
+def vector_encodings() -> list[Encoding]:
+    encodings = [
+        *short_vector_encodings(sdwa_chips=GFX10, has_dpp8=True),
+        *with_dpp(vop3()),
+        scaled_matrix("wmma_scale", 0xCC350000),
+        scaled_matrix("wmma_scale16", 0xCC3A0000),
+        *with_dpp(vop3p()),
+    ]
+    return [replace(encoding, banks=BANKS) for encoding in encodings]
 
 
 def dual_issue() -> list[Encoding]:
     x: list[OperandSlot] = [register("vdst", 56, 8), register("src0", 0, 9), register("src1", 9, 8)]
-    y: list[OperandSlot] = [Register(bits("vdst", 49, 7), odd_unless=56), register("src0", 32, 9), register("src1", 41, 8)]
+    y: list[OperandSlot] = [
+        Register(bits("vdst", 49, 7), odd_unless=56),
+        register("src0", 32, 9),
+        register("src1", 41, 8),
+    ]
     literals = [x[1].field, y[1].field]
-    short = Encoding("vopd_x", "Vector", 8, 0xFC000000, 0xC8000000, bits("op", 22, 4), x, literals=literals, chips=SINCE_GFX11)
+    short = Encoding(
+        "vopd_x",
+        "Vector",
+        8,
+        0xFC000000,
+        0xC8000000,
+        bits("op", 22, 4),
+        x,
+        literals=literals,
+        banks=BANKS,
+        chips=SINCE_GFX11,
+    )
     short.second = replace(short, name="vopd_y", opcode=bits("op", 17, 5), operands=y)
 
     x = [register("vdst", 64, 8), register("src0", 0, 9, 41), register("src1", 48, 8, 42), register("src2", 56, 8, 43)]
     y = [register("vdst", 88, 8), register("src0", 32, 9, 44), register("src1", 72, 8, 45), register("src2", 80, 8, 46)]
-    long = Encoding("vopd3_x", "Vector", 12, 0xFF000000, 0xCF000000, bits("op", 18, 6), x, chips=GFX1250)
+    long = Encoding("vopd3_x", "Vector", 12, 0xFF000000, 0xCF000000, bits("op", 18, 6), x, banks=BANKS, chips=GFX1250)
     bitop: list[ModifierSlot] = [Number(bits("bitop3", 80, 8), "bitop3:")]
     long.second = replace(long, name="vopd3_y", opcode=bits("op", 12, 6), operands=y, modifiers=bitop)
     return [short, long]
 
 
 def interpolation() -> list[Encoding]:
-    modifiers: list[ModifierSlot] = [flag("clamp", 15), Lanes("op_sel", (11, 12, 13, 14)), Number(bits("wait_exp", 8, 3), "wait_exp:")]
+    modifiers: list[ModifierSlot] = [
+        flag("clamp", 15),
+        Lanes("op_sel", (11, 12, 13, 14)),
+        Number(bits("wait_exp", 8, 3), "wait_exp:"),
+    ]
     parameters: list[OperandSlot] = [attribute(bits("attribute", 10, 6), bits("channel", 8, 2)), register("vdst", 0, 8)]
     waits: list[ModifierSlot] = [
         Number(bits("wait_vdst", 16, 4), "wait_vdst:"),
@@ -154,7 +267,17 @@ def interpolation() -> list[Encoding]:
     ]
     return [
         vintrp(0xC8000000, GFX10),
-        Encoding("vinterp", "Vector", 8, 0xFF000000, 0xCD000000, bits("op", 16, 7), long_operands(), modifiers, chips=SINCE_GFX11),
+        Encoding(
+            "vinterp",
+            "Vector",
+            8,
+            0xFF000000,
+            0xCD000000,
+            bits("op", 16, 7),
+            long_operands(),
+            modifiers,
+            chips=SINCE_GFX11,
+        ),
         Encoding("ldsdir", "Lds", 4, 0xFF000000, 0xCE000000, bits("op", 20, 2), parameters, waits, chips=SINCE_GFX11),
     ]
 
@@ -163,14 +286,10 @@ FAMILY = Family(
     "rdna",
     [*GFX10, *SINCE_GFX11],
     [
-        *short_vector_encodings(sdwa_chips=GFX10, has_dpp8=True),
-        *scalar_encodings(),
-        *with_dpp(vop3()),
-        scaled_matrix("wmma_scale", 0xCC350000),
-        scaled_matrix("wmma_scale16", 0xCC3A0000),
-        *with_dpp(vop3p()),
+        *vector_encodings(),
         *dual_issue(),
-        lds(17),
+        *scalar_encodings(),
+        replace(lds(17), banks=("address", "data0", "data1", "vdst")),
         *memory_encodings(),
         *interpolation(),
         export(0xF8000000),

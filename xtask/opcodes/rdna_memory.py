@@ -17,7 +17,11 @@ def flags(**places: int) -> list[ModifierSlot]:
 
 def hints(scope: int, width: int, non_volatile: int) -> list[ModifierSlot]:
     """The cache policy of gfx12. The temporal hint follows the scope, on which its name depends."""
-    return [Named(bits("hint", scope, 2 + width), "th:.*"), Named(bits("scope", scope, 2), "scope:.*"), flag("nv", non_volatile)]
+    return [
+        Named(bits("hint", scope, 2 + width), "th:.*"),
+        Named(bits("scope", scope, 2), "scope:.*"),
+        flag("nv", non_volatile),
+    ]
 
 
 VECTOR_HINTS = hints(50, 3, 7)
@@ -26,8 +30,17 @@ RETURNS = Selector(bits("returns", 52), only="atomic")
 
 def scalar_memory(name: str, chips: tuple[str, ...], opcode: Field, policy: list[ModifierSlot]) -> Encoding:
     offset, soffset = bits("offset", 32, 24 if chips == GFX12 else 21), register("soffset", 57, 7)
-    operands: list[OperandSlot] = [register("sdata", 6, 7), register("sbase", 0, 6), soffset, Number(offset), Number(bits("probe", 6, 7))]
-    selectors = [Selector(soffset.field, (0, GFX10_NULL if chips == GFX10 else NULL)), Selector(offset, (1, 0), "gfx1[01]")]
+    operands: list[OperandSlot] = [
+        register("sdata", 6, 7),
+        register("sbase", 0, 6),
+        soffset,
+        Number(offset),
+        Number(bits("probe", 6, 7)),
+    ]
+    selectors = [
+        Selector(soffset.field, (0, GFX10_NULL if chips == GFX10 else NULL)),
+        Selector(offset, (1, 0), "gfx1[01]"),
+    ]
     modifiers = [Number(offset, "offset:"), *policy]
     return Encoding(name, "ScalarMemory", 8, MASK, 0xF4000000, opcode, operands, modifiers, selectors, chips=chips)
 
@@ -44,24 +57,47 @@ def flat_encodings() -> list[Encoding]:
     saddr = register("saddr", 48, 7)
     operands: list[OperandSlot] = [register("vaddr", 32, 8), register("vdata", 40, 8), register("vdst", 56, 8), saddr]
     gfx10 = Encoding(
-        "", "", 8, MASK, 0xDC000000, bits("op", 18, 7), operands,
+        "",
+        "",
+        8,
+        MASK,
+        0xDC000000,
+        bits("op", 18, 7),
+        operands,
         [Number(bits("offset", 0, 12), "offset:"), *flags(glc=16, slc=17, dlc=12, lds=13)],
-        [Selector(saddr.field, (0, GFX10_NULL, 127)), Selector(bits("lds", 13)), Selector(bits("glc", 16), only="atomic")],
-        starts=tuple(off << 48 | glc << 16 for off in (0, GFX10_NULL) for glc in (0, 1)), chips=GFX10,
+        [
+            Selector(saddr.field, (0, GFX10_NULL, 127)),
+            Selector(bits("lds", 13)),
+            Selector(bits("glc", 16), only="atomic"),
+        ],
+        starts=tuple(off << 48 | glc << 16 for off in (0, GFX10_NULL) for glc in (0, 1)),
+        chips=GFX10,
     )
     gfx11 = replace(
         gfx10,
         modifiers=[Number(bits("offset", 0, 13), "offset:"), *flags(glc=14, slc=15, dlc=13)],
-        selectors=[Selector(saddr.field, (0, NULL)), Selector(bits("has_vaddr", 55)), Selector(bits("glc", 14), only="atomic")],
-        starts=tuple(off << 48 | glc << 14 for off in (0, NULL) for glc in (0, 1)), chips=GFX11,
+        selectors=[
+            Selector(saddr.field, (0, NULL)),
+            Selector(bits("has_vaddr", 55)),
+            Selector(bits("glc", 14), only="atomic"),
+        ],
+        starts=tuple(off << 48 | glc << 14 for off in (0, NULL) for glc in (0, 1)),
+        chips=GFX11,
     )
     saddr = register("saddr", 0, 7)
     gfx12 = Encoding(
-        "", "", 12, MASK, 0xEC000000, bits("op", 14, 8),
+        "",
+        "",
+        12,
+        MASK,
+        0xEC000000,
+        bits("op", 14, 8),
         [register("vaddr", 64, 8), register("vdata", 55, 8), register("vdst", 32, 8), saddr],
         [Number(bits("offset", 72, 24), "offset:"), flag("scale_offset", 48), *VECTOR_HINTS],
         [Selector(saddr.field, (0, NULL)), Selector(bits("has_vaddr", 49)), RETURNS],
-        starts=(0, NULL, 1 << 52, NULL | 1 << 52), chips=GFX12,
+        starts=(0, NULL, 1 << 52, NULL | 1 << 52),
+        chips=GFX12,
+        banks=("vaddr", "vdata", "", "vdst"),
     )
     return [
         *segments(gfx10, "_gfx10", bits("segment", 14, 2)),
@@ -71,25 +107,78 @@ def flat_encodings() -> list[Encoding]:
 
 
 def buffer_encodings() -> list[Encoding]:
-    def pair(suffix: str, chips: tuple[str, ...], opcodes: tuple[Field, Field], *, offen: int, tfe: int, **policy: int) -> list[Encoding]:
-        operands: list[OperandSlot] = [register("vaddr", 32, 8), register("vdata", 40, 8), register("resource", 48, 5), register("soffset", 56, 8)]
-        modifiers = [*flags(idxen=offen + 1, offen=offen), Number(bits("offset", 0, 12), "offset:"), *flags(**policy, tfe=tfe)]
+    def pair(
+        suffix: str, chips: tuple[str, ...], opcodes: tuple[Field, Field], *, offen: int, tfe: int, **policy: int
+    ) -> list[Encoding]:
+        operands: list[OperandSlot] = [
+            register("vaddr", 32, 8),
+            register("vdata", 40, 8),
+            register("resource", 48, 5),
+            register("soffset", 56, 8),
+        ]
+        modifiers = [
+            *flags(idxen=offen + 1, offen=offen),
+            Number(bits("offset", 0, 12), "offset:"),
+            *flags(**policy, tfe=tfe),
+        ]
         selectors = [Selector(bits("addressing", offen, 2), (0, 1, 2, 3)), Selector(bits("tfe", tfe))]
-        untyped = Encoding(f"mubuf{suffix}", "VectorMemory", 8, MASK, 0xE0000000, opcodes[0], operands, modifiers, selectors, starts=(0, 1 << 14), chips=chips)
-        typed = replace(untyped, name=f"mtbuf{suffix}", value=0xE8000000, opcode=opcodes[1], modifiers=[Named(bits("format", 19, 7), "format:.*"), *modifiers])
+        untyped = Encoding(
+            f"mubuf{suffix}",
+            "VectorMemory",
+            8,
+            MASK,
+            0xE0000000,
+            opcodes[0],
+            operands,
+            modifiers,
+            selectors,
+            starts=(0, 1 << 14),
+            chips=chips,
+        )
+        typed = replace(
+            untyped,
+            name=f"mtbuf{suffix}",
+            value=0xE8000000,
+            opcode=opcodes[1],
+            modifiers=[Named(bits("format", 19, 7), "format:.*"), *modifiers],
+        )
         if chips == GFX10:
-            untyped = replace(untyped, modifiers=[*modifiers, flag("lds", 16)], selectors=[*selectors, Selector(bits("lds", 16))])
+            untyped = replace(
+                untyped, modifiers=[*modifiers, flag("lds", 16)], selectors=[*selectors, Selector(bits("lds", 16))]
+            )
         return [untyped, typed]
 
     gfx12 = Encoding(
-        "buffer_gfx12", "VectorMemory", 12, MASK, 0xC4000000, bits("op", 14, 8),
+        "buffer_gfx12",
+        "VectorMemory",
+        12,
+        MASK,
+        0xC4000000,
+        bits("op", 14, 8),
         [register("vaddr", 64, 8), register("vdata", 32, 8), register("resource", 41, 7), register("soffset", 0, 7)],
-        [Named(bits("format", 55, 7), "format:.*"), *flags(idxen=63, offen=62), Number(bits("offset", 72, 24), "offset:"), *VECTOR_HINTS, flag("tfe", 22)],
+        [
+            Named(bits("format", 55, 7), "format:.*"),
+            *flags(idxen=63, offen=62),
+            Number(bits("offset", 72, 24), "offset:"),
+            *VECTOR_HINTS,
+            flag("tfe", 22),
+        ],
         [Selector(bits("addressing", 62, 2), (0, 1, 2, 3)), Selector(bits("tfe", 22))],
-        starts=(0, 1 << 55, 1 << 52, 1 << 55 | 1 << 52), chips=GFX12,
+        starts=(0, 1 << 55, 1 << 52, 1 << 55 | 1 << 52),
+        chips=GFX12,
+        banks=("vaddr", "", "", "vdata"),
     )
     return [
-        *pair("_gfx10", GFX10, (bits("op", 18, 8), Field("op", ((16, 3), (53, 1)))), offen=12, tfe=55, glc=14, slc=54, dlc=15),
+        *pair(
+            "_gfx10",
+            GFX10,
+            (bits("op", 18, 8), Field("op", ((16, 3), (53, 1)))),
+            offen=12,
+            tfe=55,
+            glc=14,
+            slc=54,
+            dlc=15,
+        ),
         *pair("_gfx11", GFX11, (bits("op", 18, 8), bits("op", 15, 4)), offen=54, tfe=53, glc=14, slc=12, dlc=13),
         gfx12,
     ]
@@ -103,7 +192,11 @@ def image(base: Encoding, addresses: list[int], *, dmask: int, dim: int, unorm: 
     selectors = [
         *(Selector(bits(name, places[name]), operand=0) for name in ("tfe", "d16")),
         Selector(channels, tuple(range(16)), operand=0),
-        *([Selector(base.extra_words, tuple(range(1 << base.extra_words.width)), operand=1)] if base.extra_words else []),
+        *(
+            [Selector(base.extra_words, tuple(range(1 << base.extra_words.width)), operand=1)]
+            if base.extra_words
+            else []
+        ),
         Selector(bits("a16", places["a16"]), operand=1),
         Selector(shape, tuple(range(8)), operand=1),
     ]
@@ -120,12 +213,20 @@ def image(base: Encoding, addresses: list[int], *, dmask: int, dim: int, unorm: 
 
 def image_encodings() -> list[Encoding]:
     def mimg(name: str, chips: tuple[str, ...], opcode: Field, sampler: int, nsa: Field, **policy: int) -> Encoding:
-        operands: list[OperandSlot] = [register("vdata", 40, 8), register("resource", 48, 5), register("sampler", sampler, 5)]
-        return Encoding(name, "VectorMemory", 8, MASK, 0xF0000000, opcode, operands, flags(**policy), chips=chips, extra_words=nsa)
+        operands: list[OperandSlot] = [
+            register("vdata", 40, 8),
+            register("resource", 48, 5),
+            register("sampler", sampler, 5),
+        ]
+        return Encoding(
+            name, "VectorMemory", 8, MASK, 0xF0000000, opcode, operands, flags(**policy), chips=chips, extra_words=nsa
+        )
 
     def vimage(name: str, value: int, *sampler: OperandSlot) -> Encoding:
         operands = [register("vdata", 32, 8), register("resource", 41, 7), *sampler]
-        return Encoding(name, "VectorMemory", 12, MASK, value, bits("op", 14, 8), operands, VECTOR_HINTS, chips=("gfx1200",))
+        return Encoding(
+            name, "VectorMemory", 12, MASK, value, bits("op", 14, 8), operands, VECTOR_HINTS, chips=("gfx1200",)
+        )
 
     gfx10 = mimg("image_gfx10", GFX10, Field("op", ((18, 7), (0, 1))), 53, bits("nsa", 1, 2), glc=13, slc=25, dlc=7)
     gfx11 = mimg("image_gfx11", GFX11, bits("op", 18, 8), 58, bits("nsa", 0), glc=14, slc=12, dlc=13)
@@ -142,7 +243,19 @@ def tensor() -> Encoding:
     operands: list[OperandSlot] = [register(f"group{index}", 64 + 8 * index, 7) for index in range(4)]
     selectors = [Selector(Field("more_groups", ((80, 16),)), (0, NULL << 8 | NULL))]
     modifiers = [*flags(r128=4), *VECTOR_HINTS]
-    return Encoding("tensor", "VectorMemory", 12, MASK, 0xD0000000, bits("op", 14, 8), operands, modifiers, selectors, starts=(NULL << 56 | 1 << 22 | 1,), chips=GFX1250)
+    return Encoding(
+        "tensor",
+        "VectorMemory",
+        12,
+        MASK,
+        0xD0000000,
+        bits("op", 14, 8),
+        operands,
+        modifiers,
+        selectors,
+        starts=(NULL << 56 | 1 << 22 | 1,),
+        chips=GFX1250,
+    )
 
 
 def memory_encodings() -> list[Encoding]:

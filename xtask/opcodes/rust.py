@@ -18,6 +18,7 @@ class Item:
 
 
 NOTHING = Item("nothing", 'Text("")')
+NO_BITS = Item("no_bits", "Field::NONE", type="Field")
 
 
 def text(word: str) -> Item:

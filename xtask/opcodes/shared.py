@@ -4,10 +4,8 @@ from dataclasses import replace
 
 from layout import (
     Encoding,
-    Family,
     Field,
     Given,
-    Lanes,
     ModifierSlot,
     Named,
     Number,
@@ -17,8 +15,7 @@ from layout import (
     Symbolic,
     bits,
 )
-from rust import NOTHING, Item, choice, joined, text
-
+from rust import NOTHING, Item, choice, joined
 
 IMMEDIATE = bits("immediate", 0, 16)
 SDWA, DPP16, DPP8 = 249, 250, (233, 234)  # First sources that call for a further word.
@@ -33,14 +30,17 @@ def register(name: str, low: int, width: int, *switches: int) -> Register:
     return Register(bits(name, low, width), switches)
 
 
-
 def counts(*fields: Field) -> Item:
     listed = ", ".join(f'("{count.name}", {{}})' for count in fields)
     return Item("counts", f"Counts(&[{listed}])", tuple(count.item() for count in fields))
 
 
 def sopp(name: str, symbolic: list[OperandSlot], chips: tuple[str, ...] = ()) -> Encoding:
-    operands = [*symbolic, Symbolic(bits("message", 0, 16), "Message", r"(sendmsg\(MSG.*)", range(1, 1024)), Number(IMMEDIATE)]
+    operands = [
+        *symbolic,
+        Symbolic(bits("message", 0, 16), "Message", r"(sendmsg\(MSG.*)", range(1, 1024)),
+        Number(IMMEDIATE),
+    ]
     return Encoding(name, "Sequencer", 4, 0xFF800000, 0xBF800000, bits("op", 16, 7), operands, chips=chips)
 
 
@@ -100,7 +100,13 @@ def short_vector_encodings(*, sdwa_chips: tuple[str, ...] = (), has_dpp8: bool =
 
 def dpp16(base: Encoding, source: Field) -> Encoding:
     modifiers = [*base.modifiers, *dpp_modifiers(8 * base.size - 32)]
-    return replace(base, name=f"{base.name}_dpp", also=(source, (DPP16,)), modifiers=modifiers, starts=(*base.starts, *(start | ROW_SHARE << 8 * base.size - 24 for start in base.starts)))
+    return replace(
+        base,
+        name=f"{base.name}_dpp",
+        also=(source, (DPP16,)),
+        modifiers=modifiers,
+        starts=(*base.starts, *(start | ROW_SHARE << 8 * base.size - 24 for start in base.starts)),
+    )
 
 
 def dpp8(base: Encoding, source: Field) -> Encoding:
@@ -167,7 +173,9 @@ def lds(gds: int) -> Encoding:
         Number(bits("offset1", 8, 8), "offset1:"),
         flag("gds", gds),
     ]
-    return Encoding("ds", "Lds", 8, 0xFC000000, 0xD8000000, bits("op", gds + 1, 8), operands, modifiers, starts=(0, 1 << gds))
+    return Encoding(
+        "ds", "Lds", 8, 0xFC000000, 0xD8000000, bits("op", gds + 1, 8), operands, modifiers, starts=(0, 1 << gds)
+    )
 
 
 def export(value: int) -> Encoding:
@@ -175,5 +183,3 @@ def export(value: int) -> Encoding:
     modifiers: list[ModifierSlot] = [flag("done", 11), flag("compr", 10), flag("vm", 12), flag("row_en", 13)]
     selectors = [Selector(bits("compr", 10)), *(Selector(bits(f"enable{index}", index)) for index in range(4))]
     return Encoding("exp", "Export", 8, 0xFC000000, value, bits("target", 4, 6), operands, modifiers, selectors)
-
-

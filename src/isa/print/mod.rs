@@ -6,7 +6,8 @@ mod symbolic;
 
 pub use output::Output;
 
-use super::encoding::{Field, Opcode, Words};
+use super::banks::Banks;
+use super::encoding::{Encoding, Field, Opcode, Words};
 use super::operand::{Constants, Names, Operand, Style};
 use super::target::Family;
 
@@ -16,11 +17,13 @@ pub struct Printer<'a> {
     pub family: &'a Family,
     /// The index of the word after the instruction proper.
     pub literal_at: u8,
+    pub banks: Banks,
 }
 
 impl Printer<'_> {
-    pub fn instruction(&mut self, opcode: Option<&Opcode>) -> Option<()> {
+    pub fn instruction(&mut self, encoding: &Encoding, opcode: Option<&Opcode>) -> Option<()> {
         let opcode = opcode?;
+        self.banks.enter(encoding, opcode);
         self.out.text(opcode.mnemonic);
         self.list(" ", ", ", opcode.operands)?;
         self.list(" ", " ", opcode.modifiers)
@@ -58,6 +61,7 @@ impl Printer<'_> {
                 let value = self.words.get(field);
                 self.operand(cases.iter().find(|case| case.0 == value).map_or(default, |case| &case.1))?;
             }
+            Operand::Prefixed(prefix, operand) => self.list(prefix, "", std::slice::from_ref(operand))?,
             Operand::Joined(separator, parts) => self.list("", separator, parts)?,
             Operand::Counts(counts) => self.counts(counts),
             Operand::HardwareRegister(field, names) => self.hardware_register(field, names),

@@ -9,6 +9,7 @@ use crate::isa::operand::{Constants, Half, Registers, Switch};
 const ZERO: u32 = 128;
 const FIRST_FLOAT: u32 = 240;
 const FIRST_VGPR: u32 = 256;
+const BANK_SIZE: u32 = 256;
 const HIGH_HALF: u32 = 128;
 const INLINE_INTEGERS: RangeInclusive<i32> = -16..=64;
 
@@ -91,6 +92,11 @@ impl<'a> Printer<'a> {
         if let Some(high) = high {
             self.out.text(if high { ".h" } else { ".l" });
         }
+        if let Some(bank @ 1..) = self.banks.of(registers.field) {
+            self.out.text(" /*");
+            self.run("v", first + bank * BANK_SIZE, registers.count.into());
+            self.out.text("*/");
+        }
     }
 
     #[inline]
@@ -119,6 +125,7 @@ impl<'a> Printer<'a> {
         let float = FLOATS.get(index)?;
         match constants {
             Constants::I16 => self.out.hex(float.f16),
+            Constants::NeverInline => self.out.hex(float.f32),
             Constants::I64 | Constants::F64 if index == INVERSE_TWO_PI => self.out.text("0.15915494309189532"),
             _ => self.out.text(float.text),
         };
@@ -130,6 +137,7 @@ impl<'a> Printer<'a> {
         let exact_double = || FLOATS.iter().take(INVERSE_TWO_PI).find(|float| float.f64 == value);
         match constants {
             _ if could_be_inline(value, constants) => self.out.text("lit(").hex(value).text(")"),
+            Constants::NeverInline if INLINE_INTEGERS.contains(&(value as i32)) => self.out.signed(value as i32),
             Constants::F64 if value == 0 => self.out.decimal(0),
             Constants::F64 if let Some(float) = exact_double() => self.out.text(float.text),
             Constants::I16 | Constants::F16 => self.out.hex(value & 0xffff),
@@ -167,6 +175,6 @@ fn could_be_inline(literal: u32, constants: Constants) -> bool {
         Constants::PairF16 => inline(whole, literal, |float| float.f16),
         Constants::PairBf16 => inline(whole, literal, |float| float.f32 >> 16),
         Constants::I64 => literal <= 64,
-        Constants::F64 => false,
+        Constants::F64 | Constants::NeverInline => false,
     }
 }

@@ -1,6 +1,6 @@
 //! LLVM 22 as the judge of what an instruction is.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -16,10 +16,10 @@ pub struct Line {
     pub size: usize,
 }
 
-/// The instructions of `.text`, by address, or `None` if LLVM crashes.
-pub fn objdump(target: Target, object: &Path) -> Option<BTreeMap<u64, Line>> {
+/// The instructions of `.text` that start before `end`, by address, or `None` if LLVM crashes.
+pub fn objdump(target: Target, object: &Path, end: u64) -> Option<BTreeMap<u64, Line>> {
     let mut command = Command::new("llvm-objdump-22");
-    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").arg(format!("--stop-address={end}"));
     let output = command.args(["-dz", "-j.text", &format!("--mcpu={}", target.name())]).arg(object).output().unwrap();
     assert!(output.status.code()? == 0, "{}", String::from_utf8_lossy(&output.stderr));
     let parse = |line: &str| {
@@ -38,13 +38,18 @@ fn assembler(target: Target, source: &str, folder: &Path) -> Command {
     command
 }
 
-/// What each sample starts with. Some invalid encodings crash LLVM, and are singled out by halving.
-pub fn disassemble(target: Target, samples: &[Vec<u8>]) -> Vec<Option<Line>> {
+/// The instructions in `code`, by offset, or `None` if LLVM crashes.
+pub fn listing(target: Target, code: &[u8]) -> Option<BTreeMap<u64, Line>> {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("code.bin"), samples.concat()).unwrap();
+    fs::write(folder.path().join("code.bin"), code).unwrap();
     let mut command = assembler(target, ".incbin \"code.bin\"", folder.path());
     assert!(command.args(["-filetype=obj", "-o", "code.o"]).status().unwrap().success());
-    match objdump(target, &folder.path().join("code.o")) {
+    objdump(target, &folder.path().join("code.o"), code.len().max(1) as u64)
+}
+
+/// What each sample starts with. Some invalid encodings crash LLVM, and are singled out by halving.
+pub fn disassemble(target: Target, samples: &[Vec<u8>]) -> Vec<Option<Line>> {
+    match listing(target, &samples.concat()) {
         Some(mut listing) => {
             let starts = samples.iter().scan(0, |at, sample| Some(std::mem::replace(at, *at + sample.len() as u64)));
             starts.map(|at| listing.remove(&at).filter(|line| !line.text.starts_with('.'))).collect()
@@ -55,7 +60,7 @@ pub fn disassemble(target: Target, samples: &[Vec<u8>]) -> Vec<Option<Line>> {
 }
 
 /// The encodings of those lines that assemble.
-pub fn assemble(target: Target, source: &str) -> HashSet<Vec<u8>> {
+pub fn assemble(target: Target, source: &str) -> BTreeSet<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     let output = assembler(target, source, folder.path()).arg("-show-encoding").output().unwrap();
     assert!(output.status.code().is_some(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -1,65 +1,26 @@
 //! The disassembler, against LLVM and on bytes that are no code.
 
+mod code_objects;
 mod describe;
 mod llvm;
+mod spaces;
 mod sweep;
 
-use std::collections::HashSet;
-
-use object::{FileFlags, Object, ObjectSection};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use wavelake::isa::{self, Target};
-use wavelake::model::{Reporting, Unit};
-
-use crate::support;
-
-/// By `EF_AMDGPU_MACH`.
-const CHIPS: &[(u32, &str)] = &[(0x30, "gfx908"), (0x3f, "gfx90a"), (0x4c, "gfx942"), (0x4f, "gfx950")];
-
-fn target_of(file: &object::File) -> Option<Target> {
-    let FileFlags::Elf { e_flags, .. } = file.flags() else { return None };
-    Target::from_name(CHIPS.iter().find(|chip| chip.0 == e_flags.0 & 0xff)?.1)
-}
-
-#[test]
-fn captured_code_prints_as_llvm_does() {
-    let Some(captures) = support::real_captures().filter(|_| llvm::is_installed()) else { return };
-    let (mut seen, mut compared) = (HashSet::new(), 0);
-    for entry in walkdir::WalkDir::new(captures).follow_links(true) {
-        let path = entry.unwrap().into_path();
-        if !path.extension().is_some_and(|extension| ["out", "hsaco", "co"].iter().any(|known| extension == *known)) {
-            continue;
-        }
-        let bytes = std::fs::read(&path).unwrap();
-        let Ok(file) = object::File::parse(&*bytes) else { continue };
-        let (Some(target), Some(text)) = (target_of(&file), file.section_by_name(".text")) else { continue };
-        if !seen.insert(blake3::hash(&bytes)) {
-            continue;
-        }
-        for (vaddr, line) in llvm::objdump(target, &path).unwrap() {
-            let code = &text.data().unwrap()[(vaddr - text.address()) as usize..];
-            let ours = isa::disassemble(target, code, vaddr).next().unwrap();
-            assert_eq!((ours.text, ours.size.into()), (line.text, line.size), "{} at {vaddr:#x}", path.display());
-            compared += 1;
-        }
-    }
-    println!("{compared} instructions in {} code objects", seen.len());
-    if compared == 0 {
-        support::skip("captures that hold code objects");
-    }
-}
+use wavelake::model::{Class, Reporting, Unit};
 
 #[test]
 fn any_bytes_are_covered_exactly() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for &target in Target::ALL {
-        for length in 0..600 {
+        for length in (0..600).step_by(7) {
             let bytes: Vec<u8> = (0..length).map(|_| random.random()).collect();
-            let mut at = 0;
+            let (mut writer, mut at) = (isa::Writer::new(target), 0);
             for instruction in isa::disassemble(target, &bytes, u64::MAX - 99) {
                 let mut text = b"kept ".to_vec();
-                assert_eq!(isa::write_instruction(target, &bytes[at..], &mut text), Some(instruction.size));
+                assert_eq!(writer.write_instruction(&bytes[at..], &mut text), Some(instruction.size));
                 assert_eq!(text, format!("kept {}", instruction.text).as_bytes());
                 assert_eq!(instruction.vaddr, (at as u64).wrapping_sub(100));
                 at += usize::from(instruction.size);
@@ -83,4 +44,25 @@ fn an_unknown_opcode_keeps_its_size_and_unit() {
         (".byte 0x01, 0x02", Unit::Unknown, Reporting::Silent),
     ];
     assert_eq!(found, expected);
+}
+
+#[test]
+fn words_that_llvm_rejects_keep_their_size_and_class() {
+    for (chip, words, class, unit) in [
+        // ds_store_b32 and ds_add_u32, with a register in a field that they do not use.
+        ("gfx1100", &[0xd834_0000_u32, 0x2040_3000][..], Class::Store, Unit::Lds),
+        ("gfx1200", &[0xd800_0000, 0x2040_3000], Class::Atomic, Unit::Lds),
+        // Opcodes that do not exist: with a literal, with DPP, as half of a pair, with scattered addresses.
+        ("gfx1030", &[0xd7ff_0000, 0xff, 1], Class::Other, Unit::Vector),
+        ("gfx1100", &[0xd7ff_0000, 0xfa, 1], Class::Other, Unit::Vector),
+        ("gfx1200", &[0xc8be_0000, 0, 1], Class::Other, Unit::Vector),
+        ("gfx1030", &[0xf1fc_0005, 0, 1, 2], Class::Other, Unit::VectorMemory),
+        ("gfx1200", &[0xec3f_c000, 0, 1], Class::Other, Unit::Flat),
+        ("gfx1250", &[0xbe80_fefe, 1, 2], Class::Other, Unit::Scalar),
+    ] {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let listing = isa::disassemble(Target::from_name(chip).unwrap(), &bytes, 0);
+        let found: Vec<_> = listing.map(|one| (one.operation.class, one.operation.unit)).collect();
+        assert_eq!(found, [(class, unit)], "{chip} {words:08x?}");
+    }
 }

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::VectorMemory,
     literals: &[],
+    banks: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<128>(OPCODES),

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::VectorMemory,
     literals: &[],
+    banks: &[VADDR_BITS, NO_BITS, NO_BITS, VDATA_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -21,6 +22,7 @@ const ADDRESSING_BITS: Field = Field::new(62, 2);
 const FORMAT_BITS: Field = Field::new(55, 7);
 const HINT_BITS: Field = Field::new(50, 5);
 const IDXEN_BITS: Field = Field::new(63, 1);
+const NO_BITS: Field = Field::NONE;
 const NV_BITS: Field = Field::new(7, 1);
 const OFFEN_BITS: Field = Field::new(62, 1);
 const OFFSET_BITS: Field = Field::new(72, 24);

@@ -12,12 +12,14 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::VectorMemory,
     literals: &[],
+    banks: &[VADDR_BITS, VDATA_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
 };
 
 const HINT_BITS: Field = Field::new(50, 5);
+const NO_BITS: Field = Field::NONE;
 const NV_BITS: Field = Field::new(7, 1);
 const OFFSET_BITS: Field = Field::new(72, 24);
 const OP_BITS: Field = Field::new(14, 8);
@@ -31,11 +33,13 @@ const VDST_BITS: Field = Field::new(32, 8);
 const HINT: Operand = Named(HINT_BITS, &[(4, "th:TH_LOAD_NT"), (5, "th:TH_LOAD_NT"), (6, "th:TH_LOAD_NT"), (7, "th:TH_LOAD_NT"), (8, "th:TH_LOAD_HT"), (9, "th:TH_LOAD_HT"), (10, "th:TH_LOAD_HT"), (11, "th:TH_LOAD_HT"), (12, "th:TH_LOAD_LU"), (13, "th:TH_LOAD_LU"), (14, "th:TH_LOAD_LU"), (15, "th:TH_LOAD_BYPASS"), (16, "th:TH_LOAD_NT_RT"), (17, "th:TH_LOAD_NT_RT"), (18, "th:TH_LOAD_NT_RT"), (19, "th:TH_LOAD_NT_RT"), (20, "th:TH_LOAD_RT_NT"), (21, "th:TH_LOAD_RT_NT"), (22, "th:TH_LOAD_RT_NT"), (23, "th:TH_LOAD_RT_NT"), (24, "th:TH_LOAD_NT_HT"), (25, "th:TH_LOAD_NT_HT"), (26, "th:TH_LOAD_NT_HT"), (27, "th:TH_LOAD_NT_HT"), (28, "th:0x7"), (29, "th:0x7"), (30, "th:0x7"), (31, "th:0x7")]);
 const HINT_ALT1: Operand = Named(HINT_BITS, &[(4, "th:TH_STORE_NT"), (5, "th:TH_STORE_NT"), (6, "th:TH_STORE_NT"), (7, "th:TH_STORE_NT"), (8, "th:TH_STORE_HT"), (9, "th:TH_STORE_HT"), (10, "th:TH_STORE_HT"), (11, "th:TH_STORE_HT"), (12, "th:TH_STORE_WB"), (13, "th:TH_STORE_WB"), (14, "th:TH_STORE_WB"), (15, "th:TH_STORE_BYPASS"), (16, "th:TH_STORE_NT_RT"), (17, "th:TH_STORE_NT_RT"), (18, "th:TH_STORE_NT_RT"), (19, "th:TH_STORE_NT_RT"), (20, "th:TH_STORE_RT_NT"), (21, "th:TH_STORE_RT_NT"), (22, "th:TH_STORE_RT_NT"), (23, "th:TH_STORE_RT_NT"), (24, "th:TH_STORE_NT_HT"), (25, "th:TH_STORE_NT_HT"), (26, "th:TH_STORE_NT_HT"), (27, "th:TH_STORE_NT_HT"), (28, "th:TH_STORE_NT_WB"), (29, "th:TH_STORE_NT_WB"), (30, "th:TH_STORE_NT_WB"), (31, "th:TH_STORE_NT_WB")]);
 const HINT_ALT2: Operand = Named(HINT_BITS, &[(4, "th:TH_ATOMIC_RETURN"), (5, "th:TH_ATOMIC_RETURN"), (6, "th:TH_ATOMIC_RETURN"), (7, "th:TH_ATOMIC_RETURN"), (8, "th:TH_ATOMIC_NT"), (9, "th:TH_ATOMIC_NT"), (10, "th:TH_ATOMIC_NT"), (11, "th:TH_ATOMIC_NT"), (12, "th:TH_ATOMIC_NT_RETURN"), (13, "th:TH_ATOMIC_NT_RETURN"), (14, "th:TH_ATOMIC_NT_RETURN"), (15, "th:TH_ATOMIC_NT_RETURN"), (16, "th:TH_ATOMIC_0x4"), (17, "th:TH_ATOMIC_0x4"), (18, "th:TH_ATOMIC_CASCADE_RT"), (19, "th:TH_ATOMIC_CASCADE_RT"), (20, "th:TH_ATOMIC_0x5"), (21, "th:TH_ATOMIC_0x5"), (22, "th:TH_ATOMIC_CASCADE_RT"), (23, "th:TH_ATOMIC_CASCADE_RT"), (24, "th:TH_ATOMIC_0x6"), (25, "th:TH_ATOMIC_0x6"), (26, "th:TH_ATOMIC_CASCADE_NT"), (27, "th:TH_ATOMIC_CASCADE_NT"), (28, "th:TH_ATOMIC_0x7"), (29, "th:TH_ATOMIC_0x7"), (30, "th:TH_ATOMIC_CASCADE_NT"), (31, "th:TH_ATOMIC_CASCADE_NT")]);
+const MODIFIERS: Operand = Joined(" ", &[SCALE_OFFSET, HINT_ALT1, SCOPE, NV]);
 const NOTHING: Operand = Text("");
 const NULL: Operand = Text("null");
 const NV: Operand = Named(NV_BITS, &[(1, "nv")]);
 const OFF: Operand = Text("off");
 const OFFSET_SIGNED: Operand = NonZero("offset:", OFFSET_BITS, Signed);
+const PADDED_MODIFIERS: Operand = Prefixed(" ", &MODIFIERS);
 const SADDR_X2: Operand = Register(source(SADDR_BITS, 2));
 const SADDR_X2_BY_SADDR: Operand = Choice(SADDR_BITS, &[(124, OFF)], &SADDR_X2);
 const SADDR_X2_BY_SADDR_ALT1: Operand = Choice(SADDR_BITS, &[(124, NULL)], &SADDR_X2);
@@ -82,8 +86,8 @@ const OPCODES: &[Opcode] = &[
     op(37, ALL, "global_store_d16_hi_b16", &[VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT1, SCOPE, NV]),
     op(40, ALL, "global_load_addtid_b32", &[VDST_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),
     op(41, ALL, "global_store_addtid_b32", &[VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT1, SCOPE, NV]),
-    op(43, ALL, "global_inv", &[], &[HINT, SCOPE, NV]),
-    op(44, ALL, "global_wb", &[], &[HINT, SCOPE, NV]),
+    op(43, ALL, "global_inv", &[], &[SCALE_OFFSET, HINT, SCOPE, NV]),
+    op(44, ALL, "global_wb", &[], &[SCALE_OFFSET, HINT, SCOPE, NV]),
     op(51, ALL, "global_atomic_swap_b32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(52, ALL, "global_atomic_cmpswap_b32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X2, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(53, ALL, "global_atomic_add_u32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
@@ -111,7 +115,7 @@ const OPCODES: &[Opcode] = &[
     op(75, ALL, "global_atomic_xor_b64", &[VDST_X2_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X2, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(76, ALL, "global_atomic_inc_u64", &[VDST_X2_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X2, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(77, ALL, "global_atomic_dec_u64", &[VDST_X2_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X2, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
-    op(79, ALL, "global_wbinv", &[], &[HINT, SCOPE, NV]),
+    op(79, ALL, "global_wbinv", &[], &[SCALE_OFFSET, HINT, SCOPE, NV]),
     op(80, ALL, "global_atomic_cond_sub_u32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(81, ALL, "global_atomic_min_num_f32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
     op(82, ALL, "global_atomic_max_num_f32", &[VDST_X1_BY_RETURNS, VADDR_X1_BY_SADDR, VDATA_X1, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT2, SCOPE, NV]),
@@ -144,7 +148,7 @@ const OPCODES: &[Opcode] = &[
     op(108, GFX1250, "cluster_load_async_to_lds_b64", &[VDST_X1, VADDR_X1_BY_SADDR, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),
     op(109, GFX1250, "cluster_load_async_to_lds_b128", &[VDST_X1, VADDR_X1_BY_SADDR, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),
     op(110, GFX1250, "tensor_save", &[SADDR_X2_BY_SADDR_ALT1], &[OFFSET_SIGNED, SCALE_OFFSET, HINT_ALT1, SCOPE, NV]),
-    op(111, GFX1250, "tensor_stop", &[], &[HINT_ALT1, SCOPE, NV]),
+    op(111, GFX1250, "tensor_stop", &[], &[PADDED_MODIFIERS]),
     op(112, GFX1250, "global_load_monitor_b32", &[VDST_X1, VADDR_X1_BY_SADDR, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),
     op(113, GFX1250, "global_load_monitor_b64", &[VDST_X2, VADDR_X1_BY_SADDR, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),
     op(114, GFX1250, "global_load_monitor_b128", &[VDST_X4, VADDR_X1_BY_SADDR, SADDR_X2_BY_SADDR], &[OFFSET_SIGNED, SCALE_OFFSET, HINT, SCOPE, NV]),

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::VectorMemory,
     literals: &[],
+    banks: &[VADDR_BITS, VDATA_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -19,6 +20,7 @@ pub static ENCODING: Encoding = Encoding {
 
 const HAS_VADDR_BITS: Field = Field::new(49, 1);
 const HINT_BITS: Field = Field::new(50, 5);
+const NO_BITS: Field = Field::NONE;
 const NV_BITS: Field = Field::new(7, 1);
 const OFFSET_BITS: Field = Field::new(72, 24);
 const OP_BITS: Field = Field::new(14, 8);

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<128>(OPCODES),
@@ -30,25 +31,25 @@ const VDST_BITS: Field = Field::new(0, 8);
 const WAIT_EXP_BITS: Field = Field::new(8, 3);
 const CLAMP: Operand = Named(CLAMP_BITS, &[(1, "clamp")]);
 const OP_SEL_X4: Operand = Lanes("op_sel", &[OP_SEL0_BITS, OP_SEL1_BITS, OP_SEL2_BITS, OP_SEL3_BITS], Some(0));
+const SRC0_X1_HALF_NEG: Operand = Register(source(SRC0_BITS, 1).high_if(11).neg_if(61));
 const SRC0_X1_NEG: Operand = Register(source(SRC0_BITS, 1).neg_if(61));
-const SRC0_X1_NEG_HIGH: Operand = Register(source(SRC0_BITS, 1).neg_if(61).high_if(11));
 const SRC1_X1_NEG: Operand = Register(source(SRC1_BITS, 1).neg_if(62));
+const SRC2_X1_HALF_NEG: Operand = Register(source(SRC2_BITS, 1).high_if(13).neg_if(63));
 const SRC2_X1_NEG: Operand = Register(source(SRC2_BITS, 1).neg_if(63));
-const SRC2_X1_NEG_HIGH: Operand = Register(source(SRC2_BITS, 1).neg_if(63).high_if(13));
 const VDST_X1: Operand = Register(vector(VDST_BITS, 1));
-const VDST_X1_HIGH: Operand = Register(vector(VDST_BITS, 1).high_if(14));
+const VDST_X1_HALF: Operand = Register(vector(VDST_BITS, 1).high_if(14));
 const WAIT_EXP_DECIMAL: Operand = Number("wait_exp:", WAIT_EXP_BITS, Decimal);
 
 const OPCODES: &[Opcode] = &[
     op(0, GFX1100 | GFX1150 | GFX1200, "v_interp_p10_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, WAIT_EXP_DECIMAL]),
     op(1, GFX1100 | GFX1150 | GFX1200, "v_interp_p2_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, WAIT_EXP_DECIMAL]),
-    op(2, GFX1100 | GFX1150, "v_interp_p10_f16_f32", &[VDST_X1, SRC0_X1_NEG_HIGH, SRC1_X1_NEG, SRC2_X1_NEG_HIGH], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
+    op(2, GFX1100 | GFX1150, "v_interp_p10_f16_f32", &[VDST_X1, SRC0_X1_HALF_NEG, SRC1_X1_NEG, SRC2_X1_HALF_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
     op(2, GFX1200, "v_interp_p10_f16_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
-    op(3, GFX1100 | GFX1150, "v_interp_p2_f16_f32", &[VDST_X1_HIGH, SRC0_X1_NEG_HIGH, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
+    op(3, GFX1100 | GFX1150, "v_interp_p2_f16_f32", &[VDST_X1_HALF, SRC0_X1_HALF_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
     op(3, GFX1200, "v_interp_p2_f16_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
-    op(4, GFX1100 | GFX1150, "v_interp_p10_rtz_f16_f32", &[VDST_X1, SRC0_X1_NEG_HIGH, SRC1_X1_NEG, SRC2_X1_NEG_HIGH], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
+    op(4, GFX1100 | GFX1150, "v_interp_p10_rtz_f16_f32", &[VDST_X1, SRC0_X1_HALF_NEG, SRC1_X1_NEG, SRC2_X1_HALF_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
     op(4, GFX1200, "v_interp_p10_rtz_f16_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
-    op(5, GFX1100 | GFX1150, "v_interp_p2_rtz_f16_f32", &[VDST_X1_HIGH, SRC0_X1_NEG_HIGH, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
+    op(5, GFX1100 | GFX1150, "v_interp_p2_rtz_f16_f32", &[VDST_X1_HALF, SRC0_X1_HALF_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
     op(5, GFX1200, "v_interp_p2_rtz_f16_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, OP_SEL_X4, WAIT_EXP_DECIMAL]),
     op(32, GFX1200, "v_interp_p10_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, WAIT_EXP_DECIMAL]),
     op(33, GFX1200, "v_interp_p2_f32", &[VDST_X1, SRC0_X1_NEG, SRC1_X1_NEG, SRC2_X1_NEG], &[CLAMP, WAIT_EXP_DECIMAL]),

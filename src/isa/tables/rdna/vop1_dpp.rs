@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -26,10 +27,12 @@ const LANE0_BITS: Field = Field::new(40, 2);
 const LANE1_BITS: Field = Field::new(42, 2);
 const LANE2_BITS: Field = Field::new(44, 2);
 const LANE3_BITS: Field = Field::new(46, 2);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(9, 8);
 const ROW_MASK_BITS: Field = Field::new(60, 4);
 const SRC0_BITS: Field = Field::new(32, 8);
 const SRC0_BITS_ALT1: Field = Field::new(0, 9);
+const SRC1_BITS: Field = Field::new(9, 8);
 const VDST_BITS: Field = Field::new(17, 8);
 const BANK_MASK_HEX: Operand = Number("bank_mask:", BANK_MASK_BITS, Hex);
 const BOUND_CTRL: Operand = Named(BOUND_CTRL_BITS, &[(1, "bound_ctrl:1")]);

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -20,11 +21,13 @@ pub static ENCODING: Encoding = Encoding {
 const CLAMP_BITS: Field = Field::new(45, 1);
 const DST_SEL_BITS: Field = Field::new(40, 3);
 const DST_UNUSED_BITS: Field = Field::new(43, 2);
+const NO_BITS: Field = Field::NONE;
 const OMOD_BITS: Field = Field::new(46, 2);
 const OP_BITS: Field = Field::new(9, 8);
 const SRC0_BITS: Field = Field::new(32, 8);
 const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC0_SEL_BITS: Field = Field::new(48, 3);
+const SRC1_BITS: Field = Field::new(9, 8);
 const VDST_BITS: Field = Field::new(17, 8);
 const CLAMP: Operand = Named(CLAMP_BITS, &[(1, "clamp")]);
 const DST_SEL: Operand = Named(DST_SEL_BITS, &[(0, "dst_sel:BYTE_0"), (1, "dst_sel:BYTE_1"), (2, "dst_sel:BYTE_2"), (3, "dst_sel:BYTE_3"), (4, "dst_sel:WORD_0"), (5, "dst_sel:WORD_1"), (6, "dst_sel:DWORD")]);

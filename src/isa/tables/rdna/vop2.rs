@@ -12,11 +12,13 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[SRC0_BITS],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<64>(OPCODES),
 };
 
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(25, 6);
 const SRC0_BITS: Field = Field::new(0, 9);
 const SRC1_BITS: Field = Field::new(9, 8);

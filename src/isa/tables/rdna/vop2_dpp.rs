@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<64>(OPCODES),
@@ -26,6 +27,7 @@ const LANE0_BITS: Field = Field::new(40, 2);
 const LANE1_BITS: Field = Field::new(42, 2);
 const LANE2_BITS: Field = Field::new(44, 2);
 const LANE3_BITS: Field = Field::new(46, 2);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(25, 6);
 const ROW_MASK_BITS: Field = Field::new(60, 4);
 const SRC0_BITS: Field = Field::new(32, 8);

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<64>(OPCODES),
@@ -25,6 +26,7 @@ const LANE4_BITS: Field = Field::new(52, 3);
 const LANE5_BITS: Field = Field::new(55, 3);
 const LANE6_BITS: Field = Field::new(58, 3);
 const LANE7_BITS: Field = Field::new(61, 3);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(25, 6);
 const SRC0_BITS: Field = Field::new(32, 8);
 const SRC0_BITS_ALT1: Field = Field::new(0, 9);

@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<64>(OPCODES),
@@ -20,6 +21,7 @@ pub static ENCODING: Encoding = Encoding {
 const CLAMP_BITS: Field = Field::new(45, 1);
 const DST_SEL_BITS: Field = Field::new(40, 3);
 const DST_UNUSED_BITS: Field = Field::new(43, 2);
+const NO_BITS: Field = Field::NONE;
 const OMOD_BITS: Field = Field::new(46, 2);
 const OP_BITS: Field = Field::new(25, 6);
 const SRC0_BITS: Field = Field::new(32, 8);

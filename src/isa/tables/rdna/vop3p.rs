@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[SRC0_BITS, SRC1_BITS, SRC2_BITS],
+    banks: &[SRC0_BITS, SRC1_BITS, SRC2_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -21,8 +22,12 @@ const CLAMP_BITS: Field = Field::new(15, 1);
 const INDEX_KEY_BITS: Field = Field::new(11, 2);
 const MATRIX_A_FMT_BITS: Field = Field::new(11, 3);
 const MATRIX_A_REUSE_BITS: Field = Field::new(13, 1);
+const MATRIX_A_SCALE_BITS: Field = Field::new(11, 1);
+const MATRIX_A_SCALE_FMT_BITS: Field = Field::new(61, 2);
 const MATRIX_B_FMT_BITS: Field = Field::new(59, 2).then(14, 1);
 const MATRIX_B_REUSE_BITS: Field = Field::new(14, 1);
+const MATRIX_B_SCALE_BITS: Field = Field::new(59, 1);
+const MATRIX_B_SCALE_FMT_BITS: Field = Field::new(8, 2);
 const NEG_HI0_BITS: Field = Field::new(8, 1);
 const NEG_HI1_BITS: Field = Field::new(9, 1);
 const NEG_HI2_BITS: Field = Field::new(10, 1);
@@ -45,8 +50,12 @@ const CLAMP: Operand = Named(CLAMP_BITS, &[(1, "clamp")]);
 const INDEX_KEY: Operand = Named(INDEX_KEY_BITS, &[(1, "index_key:1")]);
 const MATRIX_A_FMT: Operand = Named(MATRIX_A_FMT_BITS, &[(1, "matrix_a_fmt:MATRIX_FMT_BF8"), (2, "matrix_a_fmt:MATRIX_FMT_FP6"), (3, "matrix_a_fmt:MATRIX_FMT_BF6"), (4, "matrix_a_fmt:MATRIX_FMT_FP4")]);
 const MATRIX_A_REUSE: Operand = Named(MATRIX_A_REUSE_BITS, &[(1, "matrix_a_reuse")]);
+const MATRIX_A_SCALE: Operand = Named(MATRIX_A_SCALE_BITS, &[(1, "matrix_a_scale:MATRIX_SCALE_ROW1")]);
+const MATRIX_A_SCALE_FMT: Operand = Named(MATRIX_A_SCALE_FMT_BITS, &[(1, "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3"), (2, "matrix_a_scale_fmt:MATRIX_SCALE_FMT_E4M3"), (3, "matrix_a_scale_fmt:3")]);
 const MATRIX_B_FMT: Operand = Named(MATRIX_B_FMT_BITS, &[(1, "matrix_b_fmt:MATRIX_FMT_BF8"), (2, "matrix_b_fmt:MATRIX_FMT_FP6"), (3, "matrix_b_fmt:MATRIX_FMT_BF6"), (4, "matrix_b_fmt:MATRIX_FMT_FP4")]);
 const MATRIX_B_REUSE: Operand = Named(MATRIX_B_REUSE_BITS, &[(1, "matrix_b_reuse")]);
+const MATRIX_B_SCALE: Operand = Named(MATRIX_B_SCALE_BITS, &[(1, "matrix_b_scale:MATRIX_SCALE_ROW1")]);
+const MATRIX_B_SCALE_FMT: Operand = Named(MATRIX_B_SCALE_FMT_BITS, &[(1, "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3"), (2, "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3"), (3, "matrix_b_scale_fmt:3")]);
 const NEG_HI_X2: Operand = Lanes("neg_hi", &[NEG_HI0_BITS, NEG_HI1_BITS], Some(0));
 const NEG_HI_X3: Operand = Lanes("neg_hi", &[NEG_HI0_BITS, NEG_HI1_BITS, NEG_HI2_BITS], Some(0));
 const NEG_HI_X3_ALT1: Operand = Lanes("neg_hi", &[NO_BITS, NO_BITS, NEG_HI2_BITS], Some(0));
@@ -69,6 +78,7 @@ const SRC0_X1_F16_NEG_ABS: Operand = Register(source(SRC0_BITS, 1).constants(F16
 const SRC0_X1_PAIRBF16: Operand = Register(source(SRC0_BITS, 1).constants(PairBf16));
 const SRC0_X1_PAIRF16: Operand = Register(source(SRC0_BITS, 1).constants(PairF16));
 const SRC0_X2: Operand = Register(source(SRC0_BITS, 2));
+const SRC0_X2_I64: Operand = Register(source(SRC0_BITS, 2).constants(I64));
 const SRC0_X4: Operand = Register(source(SRC0_BITS, 4));
 const SRC0_X8: Operand = Register(source(SRC0_BITS, 8));
 const SRC1_X12: Operand = Register(source(SRC1_BITS, 12));
@@ -80,6 +90,7 @@ const SRC1_X1_F16_NEG_ABS: Operand = Register(source(SRC1_BITS, 1).constants(F16
 const SRC1_X1_PAIRBF16: Operand = Register(source(SRC1_BITS, 1).constants(PairBf16));
 const SRC1_X1_PAIRF16: Operand = Register(source(SRC1_BITS, 1).constants(PairF16));
 const SRC1_X2: Operand = Register(source(SRC1_BITS, 2));
+const SRC1_X2_I64: Operand = Register(source(SRC1_BITS, 2).constants(I64));
 const SRC1_X4: Operand = Register(source(SRC1_BITS, 4));
 const SRC1_X8: Operand = Register(source(SRC1_BITS, 8));
 const SRC2_X16: Operand = Register(source(SRC2_BITS, 16));
@@ -157,10 +168,12 @@ const OPCODES: &[Opcode] = &[
     op(49, GFX1250, "v_pk_min3_i16", &[VDST_X1, SRC0_X1, SRC1_X1, SRC2_X1], &[OP_SEL_X3, OP_SEL_HI_X3, CLAMP]),
     op(50, GFX1250, "v_pk_min3_u16", &[VDST_X1, SRC0_X1, SRC1_X1, SRC2_X1], &[OP_SEL_X3, OP_SEL_HI_X3, CLAMP]),
     op(51, GFX1250, "v_wmma_f32_16x16x128_f8f6f4", &[VDST_X8, SRC0_X16_BY_MATRIX_A_FMT, SRC1_X16_BY_MATRIX_B_FMT, SRC2_X8], &[MATRIX_A_FMT, MATRIX_B_FMT, NEG_LO_X3_ALT1, NEG_HI_X3_ALT1]),
+    op(53, GFX1250, "v_wmma_ld_scale_paired_b32", &[SRC0_X1, SRC1_X1], &[MATRIX_A_SCALE, MATRIX_B_SCALE, MATRIX_A_SCALE_FMT, MATRIX_B_SCALE_FMT, MATRIX_A_REUSE, MATRIX_B_REUSE]),
     op(54, GFX1250, "v_pk_minimum3_f16", &[VDST_X1, SRC0_X1_PAIRF16, SRC1_X1_PAIRF16, SRC2_X1_PAIRF16], &[OP_SEL_X3, OP_SEL_HI_X3, NEG_LO_X3, NEG_HI_X3, CLAMP]),
     op(55, GFX1250, "v_pk_maximum3_f16", &[VDST_X1, SRC0_X1_PAIRF16, SRC1_X1_PAIRF16, SRC2_X1_PAIRF16], &[OP_SEL_X3, OP_SEL_HI_X3, NEG_LO_X3, NEG_HI_X3, CLAMP]),
     op(56, GFX1250, "v_pk_min3_num_f16", &[VDST_X1, SRC0_X1_PAIRF16, SRC1_X1_PAIRF16, SRC2_X1_PAIRF16], &[OP_SEL_X3, OP_SEL_HI_X3, NEG_LO_X3, NEG_HI_X3, CLAMP]),
     op(57, GFX1250, "v_pk_max3_num_f16", &[VDST_X1, SRC0_X1_PAIRF16, SRC1_X1_PAIRF16, SRC2_X1_PAIRF16], &[OP_SEL_X3, OP_SEL_HI_X3, NEG_LO_X3, NEG_HI_X3, CLAMP]),
+    op(58, GFX1250, "v_wmma_ld_scale16_paired_b64", &[SRC0_X2_I64, SRC1_X2_I64], &[MATRIX_A_SCALE, MATRIX_B_SCALE, MATRIX_A_SCALE_FMT, MATRIX_B_SCALE_FMT, MATRIX_A_REUSE, MATRIX_B_REUSE]),
     op(61, GFX1250, "v_fma_mix_f32_bf16", &[VDST_X1, SRC0_X1_BF16_NEG_ABS, SRC1_X1_BF16_NEG_ABS, SRC2_X1_BF16_NEG_ABS], &[OP_SEL_X3, OP_SEL_HI_X3_ALT1, CLAMP]),
     op(62, GFX1250, "v_fma_mixlo_bf16", &[VDST_X1, SRC0_X1_BF16_NEG_ABS, SRC1_X1_BF16_NEG_ABS, SRC2_X1_BF16_NEG_ABS], &[OP_SEL_X3, OP_SEL_HI_X3_ALT1, CLAMP]),
     op(63, GFX1250, "v_fma_mixhi_bf16", &[VDST_X1, SRC0_X1_BF16_NEG_ABS, SRC1_X1_BF16_NEG_ABS, SRC2_X1_BF16_NEG_ABS], &[OP_SEL_X3, OP_SEL_HI_X3_ALT1, CLAMP]),

@@ -12,14 +12,17 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[SRC0_BITS],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
 };
 
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(17, 8);
 const SRC0_BITS: Field = Field::new(0, 9);
 const SRC1_BITS: Field = Field::new(9, 8);
+const VDST_BITS: Field = Field::new(17, 8);
 const SRC0_X1: Operand = Register(source(SRC0_BITS, 1));
 const SRC0_X1_F16: Operand = Register(source(SRC0_BITS, 1).constants(F16));
 const SRC0_X1_HALF_F16: Operand = Register(source(SRC0_BITS, 1).halves().constants(F16));

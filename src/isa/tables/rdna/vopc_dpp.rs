@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -26,11 +27,13 @@ const LANE0_BITS: Field = Field::new(40, 2);
 const LANE1_BITS: Field = Field::new(42, 2);
 const LANE2_BITS: Field = Field::new(44, 2);
 const LANE3_BITS: Field = Field::new(46, 2);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(17, 8);
 const ROW_MASK_BITS: Field = Field::new(60, 4);
 const SRC0_BITS: Field = Field::new(32, 8);
 const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC1_BITS: Field = Field::new(9, 8);
+const VDST_BITS: Field = Field::new(17, 8);
 const BANK_MASK_HEX: Operand = Number("bank_mask:", BANK_MASK_BITS, Hex);
 const BOUND_CTRL: Operand = Named(BOUND_CTRL_BITS, &[(1, "bound_ctrl:1")]);
 const DPP_CONTROL: Operand = Named(DPP_CONTROL_BITS, &[(257, "row_shl:1"), (258, "row_shl:2"), (259, "row_shl:3"), (260, "row_shl:4"), (261, "row_shl:5"), (262, "row_shl:6"), (263, "row_shl:7"), (264, "row_shl:8"), (265, "row_shl:9"), (266, "row_shl:10"), (267, "row_shl:11"), (268, "row_shl:12"), (269, "row_shl:13"), (270, "row_shl:14"), (271, "row_shl:15"), (273, "row_shr:1"), (274, "row_shr:2"), (275, "row_shr:3"), (276, "row_shr:4"), (277, "row_shr:5"), (278, "row_shr:6"), (279, "row_shr:7"), (280, "row_shr:8"), (281, "row_shr:9"), (282, "row_shr:10"), (283, "row_shr:11"), (284, "row_shr:12"), (285, "row_shr:13"), (286, "row_shr:14"), (287, "row_shr:15"), (289, "row_ror:1"), (290, "row_ror:2"), (291, "row_ror:3"), (292, "row_ror:4"), (293, "row_ror:5"), (294, "row_ror:6"), (295, "row_ror:7"), (296, "row_ror:8"), (297, "row_ror:9"), (298, "row_ror:10"), (299, "row_ror:11"), (300, "row_ror:12"), (301, "row_ror:13"), (302, "row_ror:14"), (303, "row_ror:15"), (320, "row_mirror"), (321, "row_half_mirror"), (336, "row_share:0"), (337, "row_share:1"), (338, "row_share:2"), (339, "row_share:3"), (340, "row_share:4"), (341, "row_share:5"), (342, "row_share:6"), (343, "row_share:7"), (344, "row_share:8"), (345, "row_share:9"), (346, "row_share:10"), (347, "row_share:11"), (348, "row_share:12"), (349, "row_share:13"), (350, "row_share:14"), (351, "row_share:15"), (352, "row_xmask:0"), (353, "row_xmask:1"), (354, "row_xmask:2"), (355, "row_xmask:3"), (356, "row_xmask:4"), (357, "row_xmask:5"), (358, "row_xmask:6"), (359, "row_xmask:7"), (360, "row_xmask:8"), (361, "row_xmask:9"), (362, "row_xmask:10"), (363, "row_xmask:11"), (364, "row_xmask:12"), (365, "row_xmask:13"), (366, "row_xmask:14"), (367, "row_xmask:15")]);

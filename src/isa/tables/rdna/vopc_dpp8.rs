@@ -12,6 +12,7 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
@@ -25,10 +26,12 @@ const LANE4_BITS: Field = Field::new(52, 3);
 const LANE5_BITS: Field = Field::new(55, 3);
 const LANE6_BITS: Field = Field::new(58, 3);
 const LANE7_BITS: Field = Field::new(61, 3);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(17, 8);
 const SRC0_BITS: Field = Field::new(32, 8);
 const SRC0_BITS_ALT1: Field = Field::new(0, 9);
 const SRC1_BITS: Field = Field::new(9, 8);
+const VDST_BITS: Field = Field::new(17, 8);
 const DPP8: Operand = Lanes("dpp8", &[LANE0_BITS, LANE1_BITS, LANE2_BITS, LANE3_BITS, LANE4_BITS, LANE5_BITS, LANE6_BITS, LANE7_BITS], None);
 const SRC0: Operand = Named(SRC0_BITS_ALT1, &[(234, "fi:1")]);
 const SRC0_X1: Operand = Register(vector(SRC0_BITS, 1));

@@ -12,12 +12,14 @@ pub static ENCODING: Encoding = Encoding {
     second: None,
     unit: Unit::Vector,
     literals: &[],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, NO_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<256>(OPCODES),
 };
 
 const HAS_SDST_BITS: Field = Field::new(47, 1);
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(17, 8);
 const SDST_BITS: Field = Field::new(40, 7);
 const SRC0_BITS: Field = Field::new(32, 8);

@@ -12,11 +12,13 @@ pub static ENCODING: Encoding = Encoding {
     second: Some(&vopd_y::ENCODING),
     unit: Unit::Vector,
     literals: &[SRC0_BITS, SRC0_BITS_ALT1],
+    banks: &[SRC0_BITS, SRC1_BITS, NO_BITS, VDST_BITS],
     opcode: OP_BITS,
     opcodes: OPCODES,
     first_rows: &first_rows::<16>(OPCODES),
 };
 
+const NO_BITS: Field = Field::NONE;
 const OP_BITS: Field = Field::new(22, 4);
 const SRC0_BITS: Field = Field::new(0, 9);
 const SRC0_BITS_ALT1: Field = Field::new(32, 9);
