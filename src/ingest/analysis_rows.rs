@@ -25,24 +25,24 @@ impl TraceIds {
 
 /// The tables whose rows belong to one trace.
 pub struct TraceAnalyses {
-    /// Those that grow with the trace.
-    events: Option<(Rows<LoopIterations>, Rows<BarrierReleases>)>,
+    iterations: Rows<LoopIterations>,
+    releases: Rows<BarrierReleases>,
     rounds: Rows<WaveRounds>,
     simds: Rows<SimdStats>,
 }
 
 impl TraceAnalyses {
-    pub fn new(attempt: &Attempt, part: u32, with_events: bool) -> Self {
+    pub fn new(attempt: &Attempt, part: u32) -> Self {
         Self {
-            events: with_events.then(|| (Rows::new(attempt, part), Rows::new(attempt, part))),
+            iterations: Rows::new(attempt, part),
+            releases: Rows::new(attempt, part),
             rounds: Rows::new(attempt, part),
             simds: Rows::new(attempt, part),
         }
     }
 
     pub fn add_batch(&mut self, ids: TraceIds, findings: &BatchFindings) -> Result<()> {
-        let Some((iterations, releases)) = &mut self.events else { return Ok(()) };
-        iterations.extend(findings.passes.iter().map(|pass| LoopIterationRow {
+        self.iterations.extend(findings.passes.iter().map(|pass| LoopIterationRow {
             loop_id: pass.loop_id,
             wave_id: ids.wave_id(pass.wave),
             entry: pass.entry,
@@ -52,7 +52,7 @@ impl TraceAnalyses {
             matrix_cycles: pass.matrix_cycles,
             full_circle: pass.full_circle,
         }))?;
-        releases.extend(findings.releases.iter().map(|release| BarrierReleaseRow {
+        self.releases.extend(findings.releases.iter().map(|release| BarrierReleaseRow {
             trace_id: ids.trace_id,
             dispatch_id: ids.dispatch_id,
             time: release.time,
@@ -104,10 +104,8 @@ impl TraceAnalyses {
     }
 
     pub fn finish(self) -> Result<()> {
-        if let Some((iterations, releases)) = self.events {
-            iterations.finish()?;
-            releases.finish()?;
-        }
+        self.iterations.finish()?;
+        self.releases.finish()?;
         self.rounds.finish()?;
         self.simds.finish()
     }

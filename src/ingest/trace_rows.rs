@@ -26,7 +26,8 @@ use crate::tables::{
 
 /// The files of one part.
 pub struct PartTables {
-    executions: Option<(Rows<Instructions>, Rows<WaveStates>)>,
+    instructions: Rows<Instructions>,
+    states: Rows<WaveStates>,
     analyses: TraceAnalyses,
     waves: Rows<Waves>,
     occupancy: Rows<Occupancy>,
@@ -37,10 +38,11 @@ pub struct PartTables {
 }
 
 impl PartTables {
-    pub fn new(attempt: &Attempt, part: u32, with_executions: bool) -> Self {
+    pub fn new(attempt: &Attempt, part: u32) -> Self {
         Self {
-            executions: with_executions.then(|| (Rows::new(attempt, part), Rows::new(attempt, part))),
-            analyses: TraceAnalyses::new(attempt, part, with_executions),
+            instructions: Rows::new(attempt, part),
+            states: Rows::new(attempt, part),
+            analyses: TraceAnalyses::new(attempt, part),
             waves: Rows::new(attempt, part),
             occupancy: Rows::new(attempt, part),
             slices: Rows::new(attempt, part),
@@ -51,10 +53,8 @@ impl PartTables {
     }
 
     pub fn finish(self) -> Result<()> {
-        if let Some((instructions, states)) = self.executions {
-            instructions.finish()?;
-            states.finish()?;
-        }
+        self.instructions.finish()?;
+        self.states.finish()?;
         self.analyses.finish()?;
         self.waves.finish()?;
         self.occupancy.finish()?;
@@ -110,17 +110,14 @@ impl<'a> TraceRows<'a> {
         let mut idle = findings.idle.as_slice();
         for (run, totals) in batch.runs.iter().zip(&findings.waves) {
             let wave_id = self.ids().wave_id(run.wave.ordinal);
-            if let Some((instructions, states)) = &mut self.tables.executions {
-                let (records, spans) =
-                    (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
-                let gaps = idle.split_off(..records.len()).unwrap_or_default();
-                let first_seq = totals.costs.hits - records.len() as i64;
-                instructions.append(records.len(), |columns| {
-                    add_instructions(columns, wave_id, first_seq, records, gaps, program)
-                })?;
-                let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
-                states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
-            }
+            let (records, spans) = (&batch.instructions[run.instructions.clone()], &batch.states[run.states.clone()]);
+            let gaps = idle.split_off(..records.len()).unwrap_or_default();
+            let first_seq = totals.costs.hits - records.len() as i64;
+            self.tables.instructions.append(records.len(), |columns| {
+                add_instructions(columns, wave_id, first_seq, records, gaps, program)
+            })?;
+            let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
+            self.tables.states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
             if let Some(end) = &run.end {
                 self.add_wave(&run.wave, end, totals)?;
             }

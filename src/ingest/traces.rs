@@ -59,7 +59,7 @@ pub fn store(
     let dispatch_ids = store.streams.iter().map(|stream| stream.dispatch_id);
     let totals = Mutex::new(DispatchTotals::new(store.attempt, dispatch_ids, untraced));
     let store_part = |(part, trace_ids): (u32, Vec<usize>)| {
-        let mut tables = PartTables::new(store.attempt, part, !store.job.options.rollups_only);
+        let mut tables = PartTables::new(store.attempt, part);
         let mut traced = Vec::new();
         for trace_id in trace_ids {
             let stream = &store.streams[trace_id];
