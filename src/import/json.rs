@@ -27,6 +27,7 @@ pub type Result<T> = std::result::Result<T, Flaw>;
 impl Flaw {
     pub fn finding(&self, file: &InputFile) -> Diagnostic {
         let (kind, what) = match self {
+            Self::Cut if file.size == 0 => return file.problem(DiagnosticKind::CutFile, "is empty"),
             Self::Cut => (DiagnosticKind::CutFile, format!("is cut short at byte {}", file.size)),
             Self::Damaged { position, cause } => {
                 (DiagnosticKind::DamagedFile, format!("is damaged at byte {position}: {cause}"))

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::records::Rejects;
+use super::records::{List, Rejects};
 use crate::import::json::{Cursor, Flaw, Result};
 use crate::import::sdk::{self, AgentRecord, Handle, SymbolRecord};
 use crate::import::{Contents, InputFile};
@@ -26,10 +26,10 @@ pub struct Process {
     pub symbols: Vec<SymbolRecord>,
     pub counter_names: Vec<CounterName>,
     pub strings: Strings,
-    pub dispatches: Option<usize>,
-    pub collections: Option<usize>,
-    pub host_trap: Option<usize>,
-    pub stochastic: Option<usize>,
+    pub dispatches: Option<List>,
+    pub collections: Option<List>,
+    pub host_trap: Option<List>,
+    pub stochastic: Option<List>,
     /// Of the tables.
     pub rejects: Rejects,
 }
@@ -111,15 +111,16 @@ impl Process {
                 _ => cursor.skip(),
             }),
             "buffer_records" | "callback_records" => cursor.object(|cursor, key| {
-                let start = Some(cursor.position());
+                let (start, skipped) = (cursor.position(), cursor.skip());
+                let list = Some(List { start, is_whole: skipped.is_ok() });
                 match key {
-                    "kernel_dispatch" => self.dispatches = start,
-                    "counter_collection" => self.collections = start,
-                    "pc_sample_host_trap" => self.host_trap = start,
-                    "pc_sample_stochastic" => self.stochastic = start,
+                    "kernel_dispatch" => self.dispatches = list,
+                    "counter_collection" => self.collections = list,
+                    "pc_sample_host_trap" => self.host_trap = list,
+                    "pc_sample_stochastic" => self.stochastic = list,
                     _ => {}
                 }
-                cursor.skip()
+                skipped
             }),
             _ => cursor.skip(),
         }

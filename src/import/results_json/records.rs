@@ -11,9 +11,19 @@ use crate::model::{Diagnostic, DiagnosticKind};
 
 const STRETCH_BYTES: usize = 4 << 20;
 
-pub fn has_any(contents: &Contents, list: Option<usize>) -> bool {
-    list.map(|start| Cursor::at(contents, start))
-        .is_some_and(|mut cursor| cursor.enter_list() == Ok(true) && cursor.skip().is_ok())
+/// A list that the first pass found.
+#[derive(Clone, Copy)]
+pub struct List {
+    pub start: usize,
+    /// If not, that pass has reported it.
+    pub is_whole: bool,
+}
+
+pub fn has_any(contents: &Contents, list: Option<List>) -> bool {
+    list.is_some_and(|list| {
+        let mut cursor = Cursor::at(contents, list.start);
+        cursor.enter_list() != Ok(false) && (list.is_whole || cursor.skip().is_ok())
+    })
 }
 
 pub fn deserialize<T: DeserializeOwned>(contents: &Contents, record: Range<usize>) -> Result<T> {
@@ -46,21 +56,22 @@ impl Rejects {
     }
 }
 
-/// Hands `take` the whole records of the list, in order. A cut is left to the outline to report.
+/// Hands `take` the whole records of the list, in order.
 pub fn for_each<T: Send, E>(
     contents: &Contents,
-    list: Option<usize>,
+    list: Option<List>,
     rejects: &mut Rejects,
     parse: impl Fn(&Contents, Range<usize>) -> Result<T> + Sync,
     mut take: impl FnMut(T) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
-    let Some(start) = list else { return Ok(()) };
-    let mut cursor = Cursor::at(contents, start);
+    let Some(list) = list else { return Ok(()) };
+    let mut cursor = Cursor::at(contents, list.start);
+    let mut record = list.start;
     let mut more = cursor.enter_list();
     while more == Ok(true) {
         let (start, mut records) = (cursor.position(), Vec::new());
         while more == Ok(true) && cursor.position() - start < STRETCH_BYTES {
-            let record = cursor.position();
+            record = cursor.position();
             more = cursor.skip().and_then(|()| {
                 records.push(record..cursor.position());
                 cursor.next_item()
@@ -75,8 +86,9 @@ pub fn for_each<T: Send, E>(
             }
         }
     }
-    if let Err(Flaw::Damaged { position, cause }) = more {
-        rejects.add(position, &Flaw::Damaged { position, cause: format!("{cause}, so the rest of the list is lost") });
+    if more.is_err_and(|flaw| list.is_whole || flaw != Flaw::Cut) {
+        let cause = "its brackets do not match, so the rest of the list is lost too".to_owned();
+        rejects.add(record, &Flaw::Damaged { position: record, cause });
     }
     Ok(())
 }

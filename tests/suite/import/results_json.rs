@@ -194,6 +194,12 @@ fn a_bad_record_costs_only_itself() {
 }
 
 #[test]
+fn a_record_that_never_closes_is_reported() {
+    let records = READER.only(file(&[process()]).replace("\"timestamp\":70", "\"timestamp\":{{{{{{"));
+    assert_eq!((records.samples.len(), records.findings()), (2, vec![(Kind::DamagedFile, Some(1))]));
+}
+
+#[test]
 fn a_cut_keeps_the_whole_records_and_says_so_once() {
     let text = file(&[process()]);
     let entries = [host_trap(50, 0), host_trap(60, -1), stochastic()].map(|entry| entry.to_string());
