@@ -96,7 +96,8 @@ impl LoopWalk {
 
         let (from, seen) = match around.program.line(previous).map(|line| line.operation.flow) {
             None if self.lost => (line, false),
-            None => (way.silent_from, true),
+            // A wave that was running when the trace began is first seen anywhere.
+            None => (way.silent_from, around.program.functions().iter().any(|&(start, _)| start == way.silent_from)),
             Some(Flow::Call) => {
                 self.call(previous, around.track);
                 (way.silent_from, true)

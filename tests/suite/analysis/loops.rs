@@ -90,7 +90,9 @@ fn what_is_not_certain_is_left_out() {
     assert_eq!(passes(&blind), [(1, 0, 0, 30, true), (1, 1, 1, 30, false)]);
     let cut = Recording::gfx9(SIMPLE).path(&[0, 1, 2, 3, 1, 2]).with_last(|wave| wave.end.complete = false);
     assert_eq!(passes(&cut), [(1, 0, 0, 30, true)]);
-    for analysed in [blind.analyse(), cut.analyse()] {
+    let late = Recording::gfx9(SIMPLE).path(&[2, 3, 1, 2, 3, 4]).with_last(|wave| wave.end.complete = false);
+    assert_eq!(passes(&late), [(1, 0, 1, 30, false)]);
+    for analysed in [blind.analyse(), cut.analyse(), late.analyse()] {
         assert_eq!((analysed.totals.code.loops[&1].trips.count, analysed.phases), (0, vec![None]));
     }
 }
@@ -113,4 +115,11 @@ fn the_loop_tables_agree_with_each_other() {
     let members = "select o.loop_id, count(*) from code c join loops i on i.loop_id = c.loop_id
         join loops o on i.nest_order between o.nest_order and o.last_nest_order group by 1 order by 1";
     assert_eq!(scratch.rows(members), scratch.rows("select loop_id, instruction_count from loops order by 1"));
+}
+
+#[test]
+fn a_loops_lines_are_its_own_and_not_those_of_inlined_functions() {
+    let query = "select depth, file, first_line, last_line from loops where file like '%gemm.hip' order by 1";
+    let rows = Scratch::with_example().rows_in("in", query);
+    assert_eq!(rows, ["1,/kernels/gemm.hip,11,27", "2,/kernels/gemm.hip,17,25"]);
 }
