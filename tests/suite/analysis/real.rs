@@ -8,10 +8,10 @@ use crate::support::{Scratch, real_captures, skip};
 
 /// Each gives two columns whose sums must be equal. Totals from a listing have no exposed cycles to compare.
 const SUMS: &[&str] = &[
-    "select 'exposed', capture_id, dispatch_id, exposed, 0 from instruction_stats
+    "select 'exposed' as name, capture_id, dispatch_id as id, exposed as a, 0 as b from instruction_stats
      union all select 'exposed', capture_id, dispatch_id, null, dead_cycles from simd_stats",
     "select 'reasons', capture_id, dispatch_id, exposed, 0 from instruction_stats
-     union all select 'reasons', capture_id, dispatch_id, 0, exposed from cycle_reasons",
+     union all select 'reasons', capture_id, dispatch_id, 0, exposed as b from cycle_reasons",
     "select 'waits', capture_id, wait_code_id, cycles, 0 from wait_blame
      union all select 'waits', c.capture_id, c.code_id, 0, duration from instructions i
      join code c on c.capture_id = i.capture_id and c.code_id = i.code_id where class = 'wait'",
@@ -31,7 +31,7 @@ fn holds_a_trace(capture: &Path) -> bool {
 fn the_sums_hold_on_every_real_capture() {
     let Some(captures) = real_captures() else { return };
     let query = format!(
-        "select name, id, sum(a), sum(b) from ({}) as sums(name, capture_id, id, a, b)
+        "select name, id, sum(a), sum(b) from ({}) as sums
          group by name, capture_id, id having sum(a) <> sum(b)",
         SUMS.join(" union all ")
     );
