@@ -2,6 +2,8 @@
 //!
 //! A module imports only those above it in this list. `docs/architecture.md` shows the flow.
 
+pub mod interrupt;
+
 pub mod model;
 
 pub mod isa;

@@ -12,8 +12,8 @@ use datafusion::execution::SendableRecordBatchStream;
 use futures::StreamExt;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use tokio::runtime::Runtime;
 
+use super::engine::Engine;
 use super::output::json_array;
 use super::output::text::shortened;
 use super::scope::Scope;
@@ -44,11 +44,11 @@ pub struct Answer {
     pub(super) table_rows: Option<usize>,
     /// It keeps a temporary dataset alive.
     pub(super) scope: Arc<Scope>,
-    runtime: Arc<Runtime>,
+    engine: Engine,
 }
 
 impl Answer {
-    pub(super) fn new(stream: SendableRecordBatchStream, runtime: Arc<Runtime>, scope: Arc<Scope>) -> Self {
+    pub(super) fn new(stream: SendableRecordBatchStream, engine: Engine, scope: Arc<Scope>) -> Self {
         let schema = stream.schema();
         let (peeked, note_column, header, table_rows) = (None, None, None, None);
         Self {
@@ -61,7 +61,7 @@ impl Answer {
             header,
             table_rows,
             scope,
-            runtime,
+            engine,
         }
     }
 
@@ -130,7 +130,7 @@ impl Answer {
     fn take_batch(&mut self) -> Result<Option<RecordBatch>> {
         while !self.has_ended {
             self.has_ended = true;
-            let Some(batch) = self.runtime.block_on(self.stream.next()) else { break };
+            let Some(batch) = self.engine.wait_for(self.stream.next())? else { break };
             let mut batch = batch.map_err(|error| self.explain(error))?;
             self.has_ended = false;
             if let Some(column) = self.note_column {

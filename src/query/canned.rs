@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
-use super::{Filters, Header};
+use super::{Filters, Header, literal, parse_label};
 
 #[derive(Debug)]
 pub struct SqlFile {
@@ -97,6 +97,28 @@ pub struct Request {
 }
 
 impl Request {
+    /// All rows, with no filter and the default of each parameter.
+    pub fn new(query: &'static SqlFile) -> Result<Self> {
+        let defaults = query.header.parameters.iter().map(|it| anyhow::Ok((it.name.clone(), it.value(None)?)));
+        Ok(Self { query, arguments: defaults.try_collect()?, filters: Filters::default(), limit: None })
+    }
+
+    /// Sets a parameter or `kernel`, or adds a `label` or a `capture`, to a value as it would be typed.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let parameters = &self.query.header.parameters;
+        match (name, parameters.iter().find(|parameter| parameter.name == name)) {
+            (_, Some(parameter)) => drop(self.arguments.insert(name.to_owned(), parameter.value(Some(value))?)),
+            ("kernel", _) => self.filters.kernel = Some(value.to_owned()),
+            ("label", _) => self.filters.labels.push(parse_label(value).ok().context("`label` takes KEY=VALUE")?),
+            ("capture", _) => self.filters.captures.push(value.parse().ok().context("`capture` takes an id")?),
+            _ => {
+                let known = parameters.iter().map(|it| it.name.as_str()).chain(Filters::NAMES).join(", ");
+                bail!("`{}` has no parameter `{name}`; it takes {known}", self.query.name)
+            }
+        }
+        Ok(())
+    }
+
     /// It has placeholders for [`Self::values`].
     pub(super) fn sql(&self) -> String {
         let limit = self.limit.filter(|&limit| limit > 0).map(|limit| format!("\nlimit {limit}"));
@@ -112,8 +134,7 @@ impl Request {
         let (sql, values) = (self.sql(), self.values());
         let placeholder = Regex::new(r"\$(\w+)").expect("the pattern is valid");
         let sql = placeholder.replace_all(&sql, |found: &Captures| match values.get(&found[1]) {
-            Some(ScalarValue::Utf8(Some(text))) => format!("'{}'", text.replace('\'', "''")),
-            Some(other) => other.to_string(),
+            Some(value) => literal(value),
             None => found[0].to_owned(),
         });
         format!("-- {}\n{sql};\n", self.query.header.summary())

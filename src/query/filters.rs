@@ -28,6 +28,9 @@ pub fn parse_label(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Filters {
+    /// As options, and as arguments in SQL.
+    pub const NAMES: [&str; 3] = ["kernel", "label", "capture"];
+
     /// The view that [`Self::condition`] applies to. Every canned query joins it.
     pub(super) const VIEW: &str = "chosen_kernels";
 

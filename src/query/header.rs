@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
+use super::Parameter;
 use crate::model::Enumeration;
 use crate::tables::Unit;
 
@@ -28,20 +29,6 @@ pub struct Legend {
     /// It is left out unless this column has a value.
     pub column: Option<String>,
     pub text: String,
-}
-
-#[derive(Debug)]
-pub struct Parameter {
-    pub name: String,
-    pub kind: ParameterKind,
-    pub description: String,
-}
-
-#[derive(Debug)]
-pub enum ParameterKind {
-    Flag,
-    /// The first is the default.
-    Choice(Vec<String>),
 }
 
 #[derive(Debug, Default)]
@@ -126,12 +113,7 @@ impl Legend {
 impl Parameter {
     fn parse(text: &str) -> Result<Self> {
         let (name, kind, description) = declaration(text)?;
-        let kind = match kind {
-            "flag" => ParameterKind::Flag,
-            choices if choices.contains('|') => ParameterKind::Choice(choices.split('|').map(Into::into).collect()),
-            _ => bail!("the parameter `{name}` needs `(flag)` or `(one|other)`"),
-        };
-        Ok(Self { name, kind, description })
+        Self::new(name, kind, description)
     }
 }
 

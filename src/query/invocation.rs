@@ -1,8 +1,8 @@
 //! A canned query as a command with options, for the command line and the shell alike.
 
 use clap::builder::PossibleValuesParser;
+use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
 use super::output::OutputArgs;
@@ -49,11 +49,13 @@ impl Invocation {
     /// The matches are those of [`Self::command`].
     pub fn new(query: &'static SqlFile, matches: &ArgMatches) -> Result<Self, clap::Error> {
         let Common { filters, limit, show_sql, output } = Common::from_arg_matches(matches)?;
-        let value = |parameter: &Parameter| match parameter.kind {
-            ParameterKind::Flag => ScalarValue::from(matches.get_flag(&parameter.name)),
-            ParameterKind::Choice(_) => ScalarValue::Utf8(matches.get_one(&parameter.name).cloned()),
+        let value = |Parameter { name, kind, .. }: &Parameter| match kind {
+            ParameterKind::Flag => Some(matches.get_flag(name).to_string()),
+            _ => matches.get_one(name).cloned(),
         };
-        let arguments = query.header.parameters.iter().map(|each| (each.name.clone(), value(each))).collect();
+        let arguments = query.header.parameters.iter().map(|it| Ok((it.name.clone(), it.value(value(it).as_deref())?)));
+        let arguments =
+            arguments.try_collect().map_err(|error: anyhow::Error| clap::Error::raw(ErrorKind::InvalidValue, error))?;
         let request = Request { query, arguments, filters, limit };
         Ok(Self { request, show_sql, output })
     }
@@ -62,11 +64,14 @@ impl Invocation {
 fn option(parameter: &Parameter) -> Arg {
     let help = parameter.description.trim_end_matches('.').to_owned();
     let option = Arg::new(&parameter.name).long(parameter.name.replace('_', "-")).help(help);
+    let valued = |option: Arg| option.value_name(parameter.name.to_uppercase()).default_values(&parameter.default);
     match &parameter.kind {
         ParameterKind::Flag => option.action(ArgAction::SetTrue),
-        ParameterKind::Choice(choices) => option
-            .value_name(parameter.name.to_uppercase())
-            .value_parser(PossibleValuesParser::new(choices))
-            .default_values(choices.first()),
+        ParameterKind::Choice(choices) => valued(option).value_parser(PossibleValuesParser::new(choices)),
+        ParameterKind::Text | ParameterKind::Integer | ParameterKind::Number => {
+            let parameter = parameter.clone();
+            let checked = move |typed: &str| parameter.value(Some(typed)).map(|_| typed.to_owned());
+            valued(option).allow_negative_numbers(true).value_parser(checked)
+        }
     }
 }

@@ -30,12 +30,13 @@ fn section(file: &SqlFile, usage: &str) -> String {
     format!("### {}\n\n{description}\n{}", file.name, if rows.is_empty() { "" } else { &columns })
 }
 
-fn parameter_row(Parameter { name, kind, description }: &Parameter) -> String {
-    let choices = match kind {
-        ParameterKind::Flag => String::new(),
-        ParameterKind::Choice(choices) => {
+fn parameter_row(Parameter { name, kind, default, description }: &Parameter) -> String {
+    let choices = match (kind, default) {
+        (ParameterKind::Flag, _) | (_, None) => String::new(),
+        (ParameterKind::Choice(choices), Some(default)) if choices.first() == Some(default) => {
             format!(" One of `{}`; the first is the default.", choices.join("`, `"))
         }
+        (_, Some(default)) => format!(" The default is `{default}`."),
     };
     format!("| `--{}` | {description}{choices} |\n", name.replace('_', "-"))
 }

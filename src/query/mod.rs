@@ -2,11 +2,13 @@
 
 mod answer;
 mod canned;
+mod engine;
 mod filters;
 mod header;
 mod invocation;
 mod manual;
 pub mod output;
+mod parameter;
 mod provider;
 mod scope;
 pub mod script;
@@ -14,8 +16,10 @@ mod session;
 
 pub use answer::Answer;
 pub use canned::{Request, SqlFile, queries, views};
+pub use datafusion::common::ScalarValue;
 pub use filters::{Filters, parse_label};
-pub use header::{Header, Parameter, ParameterKind, ResultColumn};
+pub use header::{Header, ResultColumn};
 pub use invocation::Invocation;
 pub use manual::manual;
+pub use parameter::{Parameter, ParameterKind, literal};
 pub use session::Session;

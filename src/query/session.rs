@@ -19,10 +19,10 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use futures::{StreamExt, TryStreamExt, future, stream};
 use itertools::Itertools;
 use object_store::local::LocalFileSystem;
-use tokio::runtime::Runtime;
 
 use super::answer::{plain, some_of, texts};
 use super::canned::expanded;
+use super::engine::Engine;
 use super::provider::{DatasetTable, STORE};
 use super::scope::Scope;
 use super::{Answer, Filters, Request, views};
@@ -35,7 +35,7 @@ const PAUSE_STEP: Duration = Duration::from_millis(10);
 
 pub struct Session {
     context: SessionContext,
-    runtime: Arc<Runtime>,
+    engine: Engine,
     dataset: Dataset,
 }
 
@@ -47,13 +47,23 @@ impl Session {
         let context = SessionContext::new_with_config(config);
         let store = LocalFileSystem::new_with_prefix(dataset.path())?;
         context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), Arc::new(store));
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build()?;
-        Ok(Self { context, runtime: Arc::new(runtime), dataset })
+        Ok(Self { context, engine: Engine::new()?, dataset })
+    }
+
+    /// From now on, a thread that waits for a statement or its rows calls `check` first, and then many times a second.
+    /// An error cancels the statement and is returned as it is. By default that is [`crate::interrupt::check`].
+    pub fn cancel_when(&mut self, check: impl Fn() -> Result<()> + Send + Sync + 'static) {
+        self.engine.check = Arc::new(check);
     }
 
     /// Runs one statement on the captures that are committed now.
     pub fn sql(&mut self, sql: &str) -> Result<Answer> {
-        self.start(sql, BTreeMap::new(), &Filters::default())
+        self.sql_with(sql, BTreeMap::new())
+    }
+
+    /// Like [`Self::sql`], with a value for each `$name`. The keys have no `$`.
+    pub fn sql_with(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>) -> Result<Answer> {
+        self.start(sql, values, &Filters::default())
     }
 
     /// Like [`Self::sql`], with the filters applied to the views as in a canned query.
@@ -110,8 +120,8 @@ impl Session {
         loop {
             let scope = Arc::new(Scope::new(&self.dataset, |capture| filters.admits(capture))?);
             self.context.state_ref().write().config_mut().set_extension(scope.clone());
-            match self.runtime.block_on(async { with_first_rows(self.execute(sql, &values).await?).await }) {
-                Ok(stream) => return Ok(Answer::new(stream, self.runtime.clone(), scope)),
+            match self.engine.wait_for(async { with_first_rows(self.execute(sql, &values).await?).await })? {
+                Ok(stream) => return Ok(Answer::new(stream, self.engine.clone(), scope)),
                 Err(error) if !scope.is_outdated() => return Err(error),
                 Err(error) if retries == MOST_RETRIES => {
                     return Err(error.context("captures kept being replaced or pruned while the statement ran"));
