@@ -92,7 +92,9 @@ impl<'a> Printer<'a> {
         if let Some(high) = high {
             self.out.text(if high { ".h" } else { ".l" });
         }
-        if let Some(bank @ 1..) = self.banks.of(registers.field) {
+        if let Some(bank @ 1..) = self.banks.of(registers.field)
+            && first + bank * BANK_SIZE + u32::from(registers.count) <= self.family.vgprs
+        {
             self.out.text(" /*");
             self.run("v", first + bank * BANK_SIZE, registers.count.into());
             self.out.text("*/");

@@ -13,9 +13,9 @@ pub fn of(generation: Generation) -> (&'static [Group], &'static [Crash]) {
         Generation::Gfx9 => (&[(GFX9, GFX9_STARTS)], GFX9_CRASHES),
         Generation::Gfx10 => (&[SINCE_GFX10, VECTOR, LONG_VECTOR, GFX10_VECTOR, GFX10_MEMORY], SDWA_CRASHES),
         Generation::Gfx11 => (&[SINCE_GFX10, VECTOR, LONG_VECTOR, SINCE_GFX11, GFX11_MEMORY], &[]),
-        Generation::Gfx12 => (&[SINCE_GFX10, VECTOR, LONG_VECTOR, SINCE_GFX11, GFX12_MEMORY], &[]),
+        Generation::Gfx12 => (&[SINCE_GFX10, VECTOR, LONG_VECTOR, SINCE_GFX11, GFX12_MEMORY], BARRIER_CRASHES),
         Generation::Gfx1250 => {
-            (&[SINCE_GFX10, VECTOR, LONG_VECTOR, SINCE_GFX11, GFX12_MEMORY, WIDE_DUAL, SCALED_MATRIX], &[])
+            (&[SINCE_GFX10, VECTOR, LONG_VECTOR, SINCE_GFX11, GFX12_MEMORY, WIDE_DUAL, SCALED_MATRIX], BARRIER_CRASHES)
         }
     }
 }
@@ -159,3 +159,10 @@ const GFX9_CRASHES: &[Crash] = &[
 ];
 
 const SDWA_CRASHES: &[Crash] = GFX9_CRASHES.split_at(2).0;
+
+/// A literal as the number of a barrier.
+const BARRIER_CRASHES: &[Crash] = &[
+    Crash(0xff80_fe00, 0xbe80_4e00, &[(255, 255)]),
+    Crash(0xff80_fe00, 0xbe80_5000, &[(255, 255)]),
+    Crash(0xff80_ff00, 0xbe80_5200, &[(255, 255)]),
+];
