@@ -25,6 +25,9 @@ pub struct TraceBatch {
     pub counter_samples: Vec<CounterSample>,
     pub markers: Vec<Marker>,
     pub clocks: Vec<ClockPair>,
+    pub other_simd: Vec<OtherSimdIssue>,
+    /// False if every [`Executed::queued`] is unknown, as in most traces.
+    pub has_queued: bool,
     /// No wave or instruction of a later batch starts before this. On the last batch it is [`Cycles::MAX`].
     pub settled_until: Cycles,
 }
@@ -38,6 +41,8 @@ impl TraceBatch {
         self.counter_samples.clear();
         self.markers.clear();
         self.clocks.clear();
+        self.other_simd.clear();
+        self.has_queued = false;
     }
 }
 
@@ -94,6 +99,7 @@ pub struct Executed {
     pub duration: Cycles,
     pub line: LineIndex,
     pub category: Category,
+    pub queued: Queued,
 }
 
 impl Executed {
@@ -101,6 +107,38 @@ impl Executed {
     pub fn end(&self) -> Cycles {
         self.time + self.duration
     }
+}
+
+/// The cycles from an instruction's issue until its unit reported it executed. It fits into the padding of an [`Executed`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Queued([u8; 3]);
+
+impl Queued {
+    pub const UNKNOWN: Self = Self([u8::MAX; 3]);
+
+    /// What does not fit is unknown.
+    #[inline]
+    pub fn new(cycles: Cycles) -> Self {
+        match cycles.to_le_bytes() {
+            [low, middle, high, 0, 0, 0, 0, 0] => Self([low, middle, high]),
+            _ => Self::UNKNOWN,
+        }
+    }
+
+    #[inline]
+    pub fn get(self) -> Option<Cycles> {
+        let [low, middle, high] = self.0;
+        (self != Self::UNKNOWN).then(|| u32::from_le_bytes([low, middle, high, 0]).into())
+    }
+}
+
+/// A memory instruction of the SIMD that shares its paths to LDS and memory with the traced one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OtherSimdIssue {
+    pub time: Cycles,
+    /// How long it nominally keeps the path busy.
+    pub cycles: Cycles,
+    pub category: Category,
 }
 
 enumeration! {
@@ -119,6 +157,13 @@ enumeration! {
         Context = "context",
         Message = "message",
         Bvh = "bvh",
+    }
+}
+
+impl Category {
+    /// Whether it is that of an ALU or a memory access.
+    pub fn is_from_a_unit(self) -> bool {
+        (Self::Smem..=Self::Valu).contains(&self)
     }
 }
 
@@ -167,6 +212,9 @@ pub struct Marker {
     /// `None` off the traced CU.
     pub wave: Option<WaveOrdinal>,
     pub value: u32,
+    /// When the sender's stay began, and at which entry point, as far as the trace says.
+    pub launched: Option<Cycles>,
+    pub entry: Option<Pc>,
 }
 
 /// The shader clock and the constant-rate clock at one moment.

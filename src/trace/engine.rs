@@ -11,7 +11,7 @@ use super::survey;
 use super::timeline::Timeline;
 use super::userdata::Userdata;
 use crate::model::{
-    CodeSource, Cycles, Generation, Launch, LoadAddress, Pc, Place, TraceBatch, TraceSummary, Wave, WaveOrdinal,
+    CodeSource, Cycles, Generation, Launch, LoadAddress, Marker, Pc, Place, TraceBatch, TraceSummary, Wave, WaveOrdinal,
 };
 
 /// What a wave's start token says.
@@ -71,6 +71,11 @@ impl<'a> Engine<'a> {
         if self.kinds_of_launch.insert(Launch { time: 0, ..launch }) {
             self.launches.push(launch);
         }
+    }
+
+    pub fn marker(&self, place: Place, time: Cycles, wave: Option<WaveOrdinal>, value: u32) -> Marker {
+        let (launched, entry) = self.occupancy.running(place).map_or((None, None), |stay| (stay.begin, stay.entry));
+        Marker { time, place, wave, value, launched, entry }
     }
 
     /// `start` is `None` for a wave that was already running when the trace first shows it.

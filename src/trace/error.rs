@@ -1,6 +1,6 @@
 //! Why some bytes cannot be decoded at all.
 
-use crate::model::{Diagnostic, DiagnosticKind, Generation};
+use crate::model::{Diagnostic, DiagnosticKind};
 
 /// The messages leave the file's name to the caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,8 +15,6 @@ pub enum Error {
     Foreign,
     #[error("a thread trace's header is followed by something else ({damage}); capture it again")]
     Garbage { damage: Damage },
-    #[error("this is a {0} thread trace, and only gfx9 (MI200, MI300, MI350) can be decoded")]
-    Unsupported(Generation),
 }
 
 impl From<Error> for Diagnostic {
@@ -25,7 +23,7 @@ impl From<Error> for Diagnostic {
             Error::Empty => DiagnosticKind::EmptyFile,
             Error::ZeroFilled => DiagnosticKind::ZeroFilledFile,
             Error::Foreign => DiagnosticKind::ForeignFile,
-            Error::Cut { .. } | Error::Garbage { .. } | Error::Unsupported(_) => DiagnosticKind::UnreadableFile,
+            Error::Cut { .. } | Error::Garbage { .. } => DiagnosticKind::UnreadableFile,
         };
         Self::new(kind, error.to_string())
     }

@@ -15,7 +15,24 @@ pub const fn bit(position: u32) -> Field {
     bits(position, position)
 }
 
+/// A field that a generation lacks. It reads as 0.
+pub const ABSENT: Field = Field::at(0, 0);
+
 impl Field {
+    #[inline]
+    pub const fn at(first: u32, max: u64) -> Self {
+        Self { first, mask: max }
+    }
+
+    pub const fn first(self) -> u32 {
+        self.first
+    }
+
+    #[inline]
+    pub const fn exists(self) -> bool {
+        self.mask != 0
+    }
+
     #[inline]
     pub const fn get(self, word: u64) -> u64 {
         word >> self.first & self.mask

@@ -23,6 +23,8 @@ pub struct Health {
     pub waves: i64,
     pub incomplete_waves: i64,
     pub instructions: u64,
+    /// Instructions that belong to no wave, because the trace lacks its start.
+    pub strays: i64,
     stalls: i64,
     stalled_cycles: Cycles,
     stalled_since: Option<Cycles>,
@@ -46,6 +48,7 @@ impl Health {
              --att-buffer-size",
             self.incomplete_waves, self.waves
         );
+        let strays = format!("{} instructions are left out, because the trace lacks their waves' starts", self.strays);
         let stalled = format!(
             "tracing held the shaders back for {} cycles in all, which the timings include; trace fewer SIMDs",
             self.stalled_cycles
@@ -56,6 +59,7 @@ impl Health {
             self.broken.map(describe_break),
             counted(Kind::LostData, self.losses, lost),
             counted(Kind::IncompleteWaves, self.incomplete_waves, incomplete),
+            (self.strays > 0).then(|| Diagnostic::new(Kind::IncompleteWaves, strays)),
             counted(Kind::TracingStalled, self.stalls, stalled),
             counted(Kind::NoInstructions, if self.instructions == 0 { self.waves } else { 0 }, untraced),
             (self.waves == 0).then(|| no_traced_waves(traced_cu, busy_cus)),
@@ -83,7 +87,9 @@ fn describe_break(broken: Break) -> Diagnostic {
 
 fn no_traced_waves(traced_cu: u8, busy_cus: &BTreeSet<u8>) -> Diagnostic {
     let others = busy_cus.iter().filter(|&&cu| cu != traced_cu).join(", ");
-    let message = if others.is_empty() {
+    let message = if busy_cus.contains(&traced_cu) {
+        format!("no wave started on the traced SIMD of CU {traced_cu}; choose another with --att-simd-select")
+    } else if others.is_empty() {
         format!("no wave ran on the traced CU {traced_cu}, nor on any other of this shader engine")
     } else {
         format!("no wave ran on the traced CU {traced_cu}; choose one that ran some with --att-target-cu: {others}")

@@ -12,8 +12,10 @@ mod gfx9;
 mod header;
 mod health;
 pub(crate) mod occupancy;
+mod rdna;
 mod registers;
 mod route;
+mod silent_waits;
 mod stitch;
 mod survey;
 mod timeline;
@@ -23,12 +25,13 @@ pub use error::{Damage, Error};
 pub use header::identify;
 pub use survey::{Survey, survey};
 
-use crate::model::{CodeSource, Cycles, Generation, Program, TraceBatch, TraceReader, TraceSummary};
+use crate::model::{CodeSource, Cycles, Program, TraceBatch, TraceReader, TraceSummary};
 use engine::Engine;
 use header::recognise;
 
 /// Some 20,000 instructions, so that a batch is still in the cache when its reader takes it.
-const BATCH_BYTES: usize = 160 << 10;
+const GFX9_BATCH_BYTES: usize = 160 << 10;
+const RDNA_BATCH_BYTES: usize = 48 << 10;
 
 /// One generation's reading of its tokens.
 trait Stream: Send {
@@ -56,11 +59,11 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(bytes: &'a [u8], code: &'a dyn CodeSource) -> Result<Self, Error> {
         let generation = recognise(bytes)?;
-        let stream = match generation {
-            Generation::Gfx9 => Box::new(gfx9::Gfx9::new(bytes)?),
-            other => return Err(Error::Unsupported(other)),
+        let (stream, batch_bytes): (Box<dyn Stream>, _) = match rdna::layout::of(generation) {
+            Some(layout) => (Box::new(rdna::Rdna::new(bytes, layout)?), RDNA_BATCH_BYTES),
+            None => (Box::new(gfx9::Gfx9::new(bytes)?), GFX9_BATCH_BYTES),
         };
-        Ok(Self { stream, engine: Engine::new(bytes, generation, code), batch_bytes: BATCH_BYTES, finished: false })
+        Ok(Self { stream, engine: Engine::new(bytes, generation, code), batch_bytes, finished: false })
     }
 
     /// Sets how much of the trace goes into one batch. The records do not depend on it.

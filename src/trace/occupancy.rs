@@ -17,6 +17,10 @@ impl Occupancy {
         stays.extend(end_was_lost);
     }
 
+    pub fn running(&self, place: Place) -> Option<Stay> {
+        self.running.get(&place).copied()
+    }
+
     pub fn end(&mut self, place: Place, time: Cycles, stays: &mut Vec<Stay>) {
         let stay = self.running.remove(&place).unwrap_or_else(|| {
             self.busy_cus.insert(place.cu);

@@ -1,24 +1,57 @@
 //! The code as the stitcher walks it: for each line, which records fit it and where a wave goes next.
 
 use crate::model::{
-    Category, Class, CodeSource, Flow, Function, Generation, LineIndex, Operation, Pc, Program, Reporting, Unit,
+    Category, Class, CodeSource, Flow, Function, Generation, Instruction, LineIndex, Operation, Pc, Program, Reporting,
+    Unit,
 };
 
 /// A way out of a line that has not been taken yet, or that leads nowhere.
 const UNRESOLVED: LineIndex = LineIndex::UNKNOWN;
 
+/// What a line needs beyond its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quirk {
+    None,
+    /// It leaves no record.
+    Silent,
+    /// A matrix instruction whose record is widened.
+    Scaled,
+    /// It executes for at least two cycles, whatever its token says.
+    TwoPasses,
+    /// `s_barrier_wait`, which some traces leave out unless it had nothing to wait for.
+    BarrierWait,
+    /// No real trace has shown whether it leaves a record, so both are allowed.
+    Optional,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     /// A bit for each category that fits.
     fits: u16,
-    /// The line leaves no record.
-    silent: bool,
-    pub scaled: bool,
+    pub quirk: Quirk,
     /// The next line that leaves a record, after falling through and after a taken branch.
     exits: [LineIndex; 2],
 }
 
 impl Step {
+    fn new(instruction: &Instruction, generation: Generation) -> Self {
+        let operation = instruction.operation;
+        let categories = categories(operation, generation);
+        let quirk = match (operation.reporting, operation.class, operation.unit) {
+            _ if categories.is_none() => Quirk::Silent,
+            (Reporting::ScaledMatrix, ..) => Quirk::Scaled,
+            _ if generation == Generation::Gfx9 => Quirk::None,
+            (Reporting::BarrierWait, ..) => Quirk::BarrierWait,
+            (Reporting::Message, ..) if instruction.text.starts_with("s_ttracedata") => Quirk::Optional,
+            // Cache invalidations and write-backs.
+            (_, Class::Other, Unit::VectorMemory) => Quirk::Optional,
+            _ if generation == Generation::Gfx1250 && instruction.text.starts_with("v_mov_b64") => Quirk::TwoPasses,
+            _ => Quirk::None,
+        };
+        let fits = categories.unwrap_or_default().iter().map(|&category| 1 << category as u16).sum();
+        Self { fits, quirk, exits: [UNRESOLVED; 2] }
+    }
+
     #[inline]
     pub fn fits(&self, category: Category) -> bool {
         self.fits >> category as u16 & 1 != 0
@@ -44,8 +77,9 @@ fn categories(operation: Operation, generation: Generation) -> Option<&'static [
         (_, Reporting::Message, _) if generation == Generation::Gfx9 && operation.class != Class::Barrier => {
             return None;
         }
-        (.., Unit::Sequencer) if generation == Generation::Gfx9 => &[Immed],
-        (.., Unit::Sequencer) => &[Immed, Message],
+        (_, Reporting::Message, _) if generation != Generation::Gfx9 && operation.class == Class::Barrier => &[Message],
+        (_, Reporting::Message, _) if generation != Generation::Gfx9 => &[Immed, Message],
+        (.., Unit::Sequencer) => &[Immed],
         (.., Unit::Vector) => &[Valu],
         (.., Unit::Scalar) => &[Salu],
         (.., Unit::ScalarMemory) => &[Smem],
@@ -100,7 +134,7 @@ impl<'a> Routes<'a> {
     }
 
     fn skip_silent(&mut self, mut line: LineIndex) -> Option<LineIndex> {
-        while self.steps.get(line.get())?.silent {
+        while self.steps.get(line.get())?.quirk == Quirk::Silent {
             line = self.neighbour(line, false)?;
         }
         Some(line)
@@ -136,22 +170,15 @@ impl<'a> Routes<'a> {
 
     fn add_steps(&mut self, function: &Function) {
         let first = self.steps.len();
-        self.steps.extend(function.instructions.iter().map(|instruction| {
-            let categories = categories(instruction.operation, self.generation);
-            Step {
-                fits: categories.unwrap_or_default().iter().map(|&category| 1 << category as u16).sum(),
-                silent: categories.is_none(),
-                scaled: instruction.operation.reporting == Reporting::ScaledMatrix,
-                exits: [UNRESOLVED; 2],
-            }
-        }));
+        self.steps.extend(function.instructions.iter().map(|instruction| Step::new(instruction, self.generation)));
         // Backwards, so that a line can take over the exit of a silent line after it.
         for (position, [this, next]) in function.instructions.array_windows().enumerate().rev() {
             let falls_through = matches!(this.operation.flow, Flow::Next | Flow::Branch { .. });
             if falls_through && this.vaddr.checked_add(this.size.into()) == Some(next.vaddr) {
                 let line = first + position;
                 let after = self.steps[line + 1];
-                self.steps[line].exits[0] = if after.silent { after.exits[0] } else { LineIndex(line as u32 + 1) };
+                self.steps[line].exits[0] =
+                    if after.quirk == Quirk::Silent { after.exits[0] } else { LineIndex(line as u32 + 1) };
             }
         }
     }

@@ -2,13 +2,18 @@
 //!
 //! A record that does not fit its line ends the walk. Nothing is placed again until the trace itself names an address.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::route::Routes;
-use crate::model::{Category, CodeSource, Cycles, Executed, Flow, Generation, LineIndex, Pc, Program};
+use super::route::{Quirk, Routes};
+use super::silent_waits::SilentWait;
+use crate::model::{Category, Class, CodeSource, Cycles, Executed, Flow, Generation, LineIndex, Pc, Program, Unit};
 
 /// How much earlier than its token a scaled matrix instruction can start, and how much later it can end.
 pub const SCALE_LOAD_CYCLES: Cycles = 4;
+
+/// How many records decide whether a line that need not leave one did.
+pub const LOOKAHEAD: usize = 64;
 
 /// What the trace says of one record's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,14 +52,21 @@ enum Cursor {
 #[derive(Clone, Copy, Debug)]
 pub struct Walk {
     cursor: Cursor,
-    previous_end: Cycles,
+    pub previous_end: Cycles,
+    /// An instruction with a unit has taken an immediate's record, which may have been that of a wait after it.
+    owes_a_wait: bool,
     /// The wave has not been counted as mismatched, and no lost data would excuse it.
     accountable: bool,
 }
 
 impl Walk {
     pub fn new(begin: Cycles, after_lost_data: bool) -> Self {
-        Self { cursor: Cursor::Adrift(Doubt::NoEntry), previous_end: begin, accountable: !after_lost_data }
+        Self {
+            cursor: Cursor::Adrift(Doubt::NoEntry),
+            previous_end: begin,
+            owes_a_wait: false,
+            accountable: !after_lost_data,
+        }
     }
 }
 
@@ -65,6 +77,10 @@ pub struct Stitcher<'a> {
     /// The line at which a record first did not fit, and that record's category.
     pub first_mismatch: Option<(LineIndex, Category)>,
     pub mismatched_waves: i64,
+    /// The header says that `s_barrier_wait` sends no token.
+    pub silent_barrier_waits: bool,
+    /// Those that the present wave has passed. Its timeline takes them.
+    pub silent_waits: Vec<SilentWait>,
 }
 
 impl<'a> Stitcher<'a> {
@@ -75,6 +91,8 @@ impl<'a> Stitcher<'a> {
             unplaced: BTreeMap::new(),
             first_mismatch: None,
             mismatched_waves: 0,
+            silent_barrier_waits: false,
+            silent_waits: Vec::new(),
         }
     }
 
@@ -133,15 +151,15 @@ impl<'a> Stitcher<'a> {
                 return position;
             };
             let category = records[position].category;
-            if !step.fits(category) {
-                return position + self.misfit(walk, line, &mut records[position..]);
-            }
-            records[position].line = line;
-            if step.scaled {
+            if !step.fits(category) || step.quirk != Quirk::None {
                 let previous_end = records[..position].last().map_or(walk.previous_end, Executed::end);
+                if !step.fits(category) || step.quirk != Quirk::Scaled {
+                    return position + self.unusual(walk, line, &mut records[position..], previous_end);
+                }
                 let next_time = records.get(position + 1).map_or(wave_end, |next| next.time);
                 cover_scale_load(&mut records[position], previous_end, next_time);
             }
+            records[position].line = line;
             line = step.exit(category);
         }
         let last = records[range.end - 1];
@@ -149,15 +167,31 @@ impl<'a> Stitcher<'a> {
         range.end
     }
 
-    /// Deals with a first record that does not fit `line`. Returns how many records that used up.
+    /// Deals with a first record that does not fit `line`, or with the line's quirk. Returns how many records that used up.
     #[cold]
-    fn misfit(&mut self, walk: &mut Walk, line: LineIndex, records: &mut [Executed]) -> usize {
+    fn unusual(&mut self, walk: &mut Walk, line: LineIndex, records: &mut [Executed], previous_end: Cycles) -> usize {
+        let (category, quirk) = (records[0].category, self.quirk(line));
         walk.cursor = Cursor::At(line);
-        match records[0].category {
+        match category {
             Category::Context => return 1,
             Category::None => walk.cursor = Cursor::Adrift(Doubt::NoKind),
+            _ if self.is_optional(line) && !self.left_a_record(line, records) => {
+                if quirk == Quirk::BarrierWait && self.silent_waits.last().is_none_or(|last| !last.is_before(records)) {
+                    self.silent_waits.extend(SilentWait::new(line, previous_end, records));
+                }
+                walk.cursor = Cursor::After(line, Category::Immed);
+            }
+            _ if self.fits(line, category) || self.tolerates(line, category, &mut walk.owes_a_wait) => {
+                let record = &mut records[0];
+                record.line = line;
+                if quirk == Quirk::TwoPasses && category == Category::Valu {
+                    record.duration = record.duration.max(record.stall + 2);
+                }
+                walk.cursor = Cursor::After(line, category);
+                return 1;
+            }
             _ if self.are_crossed(line, records) => records.swap(0, 1),
-            category => {
+            _ => {
                 self.first_mismatch.get_or_insert((line, category));
                 walk.cursor = Cursor::Adrift(Doubt::Mismatch);
             }
@@ -165,13 +199,73 @@ impl<'a> Stitcher<'a> {
         0
     }
 
+    fn quirk(&self, line: LineIndex) -> Quirk {
+        self.routes.steps().get(line.get()).map_or(Quirk::None, |step| step.quirk)
+    }
+
+    fn is_optional(&self, line: LineIndex) -> bool {
+        let quirk = self.quirk(line);
+        quirk == Quirk::Optional || quirk == Quirk::BarrierWait && self.silent_barrier_waits
+    }
+
+    /// Whether the first record is that of the optional `line`. The reading that the following records bear out wins.
+    fn left_a_record(&mut self, line: LineIndex, records: &[Executed]) -> bool {
+        if !self.fits(line, records[0].category) && records[0].category != Category::Immed {
+            return false;
+        }
+        let records = records.get(..LOOKAHEAD).unwrap_or(records);
+        let (with, without) = (self.try_reading(line, records, true), self.try_reading(line, records, false));
+        with > without || with == without && self.quirk(line) != Quirk::BarrierWait
+    }
+
+    /// How many records can be placed from `first` on, and how many of those are only tolerated. Lines with the quirk of
+    /// `first` take a record only if `speaking`, and other optional lines do what is usual for them.
+    fn try_reading(&mut self, first: LineIndex, records: &[Executed], speaking: bool) -> (usize, Reverse<usize>) {
+        let (mut placed, mut tolerated, mut owes_a_wait, mut next) = (0, 0, false, Some(first));
+        while let (Some(line), Some(&Executed { category, .. })) = (next, records.get(placed)) {
+            let speaks = match self.quirk(line) {
+                quirk if quirk == self.quirk(first) => speaking,
+                quirk => quirk != Quirk::BarrierWait,
+            };
+            let fits = self.fits(line, category);
+            let flow = self.program().line(line).map(|line| line.operation.flow);
+            if category == Category::Context {
+                placed += 1;
+            } else if fits && matches!(flow, Some(Flow::Call | Flow::Indirect)) {
+                // The next record has an anchor, so none can speak against this reading any more.
+                placed = records.len();
+            } else if self.is_optional(line) && !(speaks && (fits || category == Category::Immed)) {
+                next = self.routes.follow(line, Category::Immed);
+            } else if fits || self.tolerates(line, category, &mut owes_a_wait) {
+                (placed, tolerated) = (placed + 1, tolerated + usize::from(!fits));
+                next = self.routes.follow(line, category);
+            } else {
+                break;
+            }
+        }
+        (placed, Reverse(tolerated))
+    }
+
+    /// RDNA reports an instruction that it skips, such as one with no active lane, as an immediate. A wait's immediate
+    /// can also come before the token of the instruction before it.
+    fn tolerates(&self, line: LineIndex, category: Category, owes_a_wait: &mut bool) -> bool {
+        let Some(operation) = self.program().line(line).map(|line| line.operation) else { return false };
+        if self.generation == Generation::Gfx9 || operation.flow != Flow::Next || operation.unit == Unit::Unknown {
+            return false;
+        }
+        if category == Category::Immed {
+            *owes_a_wait |= operation.unit != Unit::Sequencer;
+            return true;
+        }
+        operation.class == Class::Wait && category.is_from_a_unit() && std::mem::take(owes_a_wait)
+    }
+
     /// On gfx9 units report with different delays, so the kinds of two instructions in a row can arrive crossed.
     fn are_crossed(&mut self, line: LineIndex, records: &[Executed]) -> bool {
         let [first, second, ..] = records else { return false };
-        let from_a_unit = |record: &Executed| (Category::Smem..=Category::Valu).contains(&record.category);
         self.generation == Generation::Gfx9
-            && from_a_unit(first)
-            && from_a_unit(second)
+            && first.category.is_from_a_unit()
+            && second.category.is_from_a_unit()
             && (second.time + second.stall).abs_diff(first.time + first.stall) <= LONGEST_REPORT_DELAY
             && self.fits(line, second.category)
             && self.routes.follow(line, second.category).is_some_and(|next| self.fits(next, first.category))

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::address_space::Ranges;
 use super::registers::{Queue, Registers};
-use super::userdata::Userdata;
-use super::{Error, Generation, gfx9, recognise};
+use super::userdata::{self, PACKET_REGISTER, Userdata, opcode, part};
+use super::{Error, gfx9, rdna, recognise};
 use crate::model::{CodeObjectLoad, Pc};
 
 /// The profiler announces what is already loaded as soon as tracing starts, which is well within this many bytes.
@@ -36,7 +36,18 @@ pub fn survey(bytes: &[u8], mut progress: impl FnMut(usize)) -> Result<Survey, E
 /// The code objects that were loaded before the trace began.
 pub(super) fn preloaded(bytes: &[u8]) -> Ranges {
     let head = bytes.get(..PRELOADED_WITHIN).unwrap_or(bytes);
+    if !may_announce(head) {
+        return Ranges::default();
+    }
     Surveyor::over(head, &mut |_| {}).map(|surveyor| surveyor.userdata.address_space.preloaded).unwrap_or_default()
+}
+
+/// Searching for a packet that each announcement has is far quicker than reading tokens. In every generation the
+/// register's address comes just before its value, at the start or in the middle of a byte.
+fn may_announce(bytes: &[u8]) -> bool {
+    let packet = userdata::OPCODE.put(opcode::CODE_OBJECT) | userdata::TYPE.put(part::ADDRESS_LOW as u64);
+    let write = PACKET_REGISTER | packet << 16;
+    [write, write >> 4].iter().any(|write| memchr::memmem::find(bytes, &write.to_le_bytes()[..5]).is_some())
 }
 
 #[derive(Default)]
@@ -49,9 +60,9 @@ pub(super) struct Surveyor {
 impl Surveyor {
     fn over(bytes: &[u8], progress: &mut dyn FnMut(usize)) -> Result<Self, Error> {
         let mut surveyor = Self::default();
-        match recognise(bytes)? {
-            Generation::Gfx9 => gfx9::survey(bytes, &mut surveyor, progress)?,
-            other => return Err(Error::Unsupported(other)),
+        match rdna::layout::of(recognise(bytes)?) {
+            Some(layout) => rdna::survey(bytes, layout, &mut surveyor, progress)?,
+            None => gfx9::survey(bytes, &mut surveyor, progress)?,
         }
         Ok(surveyor)
     }

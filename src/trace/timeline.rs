@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::silent_waits;
 use super::stitch::{Anchor, SCALE_LOAD_CYCLES, Stitcher, Walk};
 use crate::model::{
-    Category, Cycles, Executed, LineIndex, Pc, StateSpan, TraceBatch, Wave, WaveEnd, WaveRun, WaveState,
+    Category, Cycles, Executed, LineIndex, Pc, Queued, StateSpan, TraceBatch, Wave, WaveEnd, WaveRun, WaveState,
 };
 
 /// A token can amend a record at most this many records back. The limit keeps what a wave holds back small, and makes
@@ -52,7 +53,14 @@ impl Timeline {
 
     #[inline]
     pub fn push(&mut self, category: Category, time: Cycles, stall: Cycles, duration: Cycles) {
-        self.records.push(Executed { time, stall, duration, line: LineIndex::UNKNOWN, category });
+        self.records.push(Executed {
+            time,
+            stall,
+            duration,
+            line: LineIndex::UNKNOWN,
+            category,
+            queued: Queued::UNKNOWN,
+        });
     }
 
     pub fn remove(&mut self, position: usize) -> Executed {
@@ -75,6 +83,18 @@ impl Timeline {
         self.state = state;
     }
 
+    /// Takes back the states after `time`, or extends the last up to it, and goes on from there in `state`.
+    pub fn rewind(&mut self, state: WaveState, time: Cycles) {
+        while let Some(last) = self.states.pop_if(|last| self.since - last.duration >= time) {
+            self.since -= last.duration;
+        }
+        if let Some(last) = self.states.last_mut() {
+            last.duration += time - self.since;
+            self.since = time;
+        }
+        self.state = state;
+    }
+
     /// The record at `position` follows a jump, whose destination may be yet to come.
     pub fn jumped(&mut self, position: usize) {
         if self.anchors.back().is_none_or(|&(last, _)| last < position) {
@@ -92,6 +112,10 @@ impl Timeline {
         }
     }
 
+    pub fn awaits_destination(&self) -> bool {
+        self.oldest_open_jump().is_some()
+    }
+
     fn oldest_open_jump(&self) -> Option<usize> {
         let open = |&&(position, anchor): &&_| anchor == Anchor::Blank && position + REACH >= self.records.len();
         self.anchors.iter().rev().take_while(open).last().map(|&(position, _)| position)
@@ -107,12 +131,38 @@ impl Timeline {
     /// Moves to the batch what cannot change any more, given that later tokens leave the first `settled` records alone.
     /// Returns the earliest time at which one of those that stay can start.
     pub fn flush(&mut self, settled: usize, stitcher: &mut Stitcher, batch: &mut TraceBatch) -> Cycles {
+        let records = self.stitch_settled(settled, stitcher);
+        let earliest = self.earliest(records);
+        self.drain(records, self.states.len().saturating_sub(1), None, stitcher, batch);
+        earliest
+    }
+
+    /// As [`Self::flush`], but the states of the records that stay can still change too.
+    pub fn flush_keeping_states(&mut self, settled: usize, stitcher: &mut Stitcher, batch: &mut TraceBatch) -> Cycles {
+        let records = self.stitch_settled(settled, stitcher);
+        // A silent wait can yet begin where the last record that goes ends.
+        let earliest = self.earliest(records).min(self.walk.previous_end - 1);
+        let mut start = self.since;
+        let states = self.states.iter().rposition(|span| {
+            start -= span.duration;
+            start <= earliest
+        });
+        self.drain(records, states.unwrap_or(0), None, stitcher, batch);
+        earliest
+    }
+
+    /// Returns how many records can go.
+    fn stitch_settled(&mut self, settled: usize, stitcher: &mut Stitcher) -> usize {
         // The stitcher looks one record ahead.
         let records = self.oldest_open_jump().map_or(settled, |jump| jump.min(settled)).saturating_sub(1);
         self.stitch(records, Cycles::MIN, stitcher);
-        self.drain(records, self.states.len().saturating_sub(1), None, batch);
-        let earliest = self.records.iter().map(|record| record.time).min().filter(|_| self.flushed > 0);
-        earliest.unwrap_or(self.wave.begin) - SCALE_LOAD_CYCLES
+        records
+    }
+
+    /// When a record can start at the earliest, once the first `gone` have left.
+    fn earliest(&self, gone: usize) -> Cycles {
+        let earliest = self.records[gone..].iter().map(|record| record.time).min();
+        earliest.filter(|_| self.flushed > 0 || gone > 0).unwrap_or(self.wave.begin) - SCALE_LOAD_CYCLES
     }
 
     /// Moves everything to the batch. `time` is `None` if the trace lacks the wave's end.
@@ -125,7 +175,7 @@ impl Timeline {
         };
         // Without an end there is no gap after the last record for the stitcher to fill.
         self.stitch(self.records.len(), time.unwrap_or(Cycles::MIN), stitcher);
-        self.drain(self.records.len(), self.states.len(), Some(end), batch);
+        self.drain(self.records.len(), self.states.len(), Some(end), stitcher, batch);
         end
     }
 
@@ -142,20 +192,29 @@ impl Timeline {
         }
     }
 
-    fn drain(&mut self, records: usize, states: usize, end: Option<WaveEnd>, batch: &mut TraceBatch) {
+    fn drain(
+        &mut self,
+        records: usize,
+        states: usize,
+        end: Option<WaveEnd>,
+        stitcher: &mut Stitcher,
+        batch: &mut TraceBatch,
+    ) {
+        let (first_record, first_state) = (batch.instructions.len(), batch.states.len());
+        let merged = silent_waits::merge_records(&stitcher.silent_waits, &self.records, &mut batch.instructions);
+        move_front(&mut self.records, merged..records, &mut batch.instructions);
+        let merged =
+            silent_waits::merge_states(&stitcher.silent_waits, &mut self.states, self.since, &mut batch.states);
+        move_front(&mut self.states, merged..states.max(merged), &mut batch.states);
+        stitcher.silent_waits.clear();
         self.flushed += records as u64;
-        batch.runs.push(WaveRun {
-            wave: self.wave,
-            instructions: move_front(&mut self.records, records, &mut batch.instructions),
-            states: move_front(&mut self.states, states, &mut batch.states),
-            end,
-        });
+        let (instructions, states) = (first_record..batch.instructions.len(), first_state..batch.states.len());
+        batch.runs.push(WaveRun { wave: self.wave, instructions, states, end });
     }
 }
 
-/// Returns where the items now lie.
-fn move_front<T: Copy>(from: &mut Vec<T>, count: usize, to: &mut Vec<T>) -> std::ops::Range<usize> {
-    to.extend_from_slice(&from[..count]);
-    from.drain(..count);
-    to.len() - count..to.len()
+/// Moves the range, and drops what comes before it.
+fn move_front<T: Copy>(from: &mut Vec<T>, range: std::ops::Range<usize>, to: &mut Vec<T>) {
+    to.extend_from_slice(&from[range.clone()]);
+    from.drain(..range.end);
 }

@@ -131,7 +131,14 @@ impl<'a> SideRecords<'a> {
         });
         self.markers.read(until, findings, |[time, value, cu, simd, slot]| {
             let place = rows::place(cu, simd, slot)?;
-            batch.markers.push(Marker { time, place, wave: wave_at(place, time), value: value.try_into().ok()? });
+            batch.markers.push(Marker {
+                launched: None,
+                entry: None,
+                time,
+                place,
+                wave: wave_at(place, time),
+                value: value.try_into().ok()?,
+            });
             Some(())
         });
     }

@@ -5,8 +5,8 @@ use super::rows::{self, Rows, Step};
 use crate::import::json::{Cursor, Flaw};
 use crate::import::{Contents, InputFile};
 use crate::model::{
-    Category, Cycles, Diagnostic, DiagnosticKind, Enumeration, Executed, Flow, LineIndex, Place, StateSpan, TraceBatch,
-    Wave, WaveEnd, WaveRun,
+    Category, Cycles, Diagnostic, DiagnosticKind, Enumeration, Executed, Flow, LineIndex, Place, Queued, StateSpan,
+    TraceBatch, Wave, WaveEnd, WaveRun,
 };
 
 /// What a wave file says apart from its lists.
@@ -106,7 +106,14 @@ impl<'a> OpenWave<'a> {
                 return Step::Later(time);
             }
             let line = u32::try_from(row).map_or(LineIndex::UNKNOWN, LineIndex);
-            self.records.push(Executed { time, stall, duration, line, category: numbered(category) });
+            self.records.push(Executed {
+                time,
+                stall,
+                duration,
+                line,
+                category: numbered(category),
+                queued: Queued::UNKNOWN,
+            });
             Step::Taken
         });
         self.timeline.read(&self.contents, 2, |[state, duration]| {

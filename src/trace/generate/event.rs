@@ -7,7 +7,6 @@ use crate::model::{Cycles, LoadAddress, Operation, Place};
 use crate::trace::registers::{self, ADDRESS_HIGH, ADDRESS_LOW};
 use crate::trace::userdata::{self, agent, commit, opcode, part};
 
-pub const LANES: u8 = 64;
 pub const CYCLES_PER_REALTIME_TICK: Cycles = 20;
 const REALTIME_KHZ: u64 = 100_000;
 
@@ -35,12 +34,19 @@ pub enum WaveEvent {
         operation: Operation,
         taken: bool,
     },
-    /// A message goes out. So it does on arrival at a barrier, and from `s_endpgm`.
     Message,
-    /// A wait, a barrier or another instruction that needs no pipe is over.
+    /// A wait or another instruction that needs no pipe is over.
     Immediate,
-    /// An indirect jump, or the return from a handler.
+    BarrierSignal,
+    /// At `s_barrier` or `s_barrier_wait`.
+    BarrierArrival,
+    BarrierRelease,
+    /// `s_endpgm` has nothing left to wait for.
+    Drained,
+    /// An indirect jump.
     Jump(LoadAddress),
+    /// The return from a handler.
+    Resume(LoadAddress),
     Marker(u32),
     Trap,
     Saved,
@@ -52,6 +58,8 @@ pub trait Encoder {
     const TICK: Cycles;
     /// Whether the decoder makes a record of instructions such as `s_sendmsg`.
     const RECORDS_MESSAGES: bool;
+    /// The least time that `s_endpgm` takes.
+    const SHORTEST_DRAIN: Cycles;
 
     /// Times never decrease.
     fn encode(&mut self, time: Cycles, event: Event) -> io::Result<()>;
@@ -85,7 +93,7 @@ pub fn preamble(plan: &Plan) -> impl Iterator<Item = Event> {
         (registers::PROGRAM_LOW, ADDRESS_LOW.get(entry)),
         (registers::PROGRAM_HIGH, ADDRESS_HIGH.get(entry)),
         (registers::RESOURCES_2, registers::LDS_GRANULES.put(plan.lds_granules.into())),
-        (x, u64::from(plan.waves_per_workgroup) * u64::from(LANES)),
+        (x, u64::from(plan.waves_per_workgroup) * u64::from(plan.wave_size)),
         (y, 1),
         (z, 1),
         (registers::DISPATCH_INITIATOR, registers::LAUNCHES.put(1)),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::mem::take;
 
-use super::event::{Encoder, Event, LANES, WaveEvent};
+use super::event::{Encoder, Event, WaveEvent};
 use super::{Plan, invalid};
 use crate::model::{Class, Cycles, Flow, Operation, Place, Unit};
 use crate::trace::gfx9::layout::*;
@@ -36,8 +36,14 @@ impl<W: Write> Gfx9Encoder<W> {
         let resident = usize::from(plan.resident_workgroups) * usize::from(plan.waves_per_workgroup);
         let cu_exists = |&cu: &u8| u64::from(cu) <= place::CU.max();
         let simds = usize::from(plan.simds);
-        if simds > SIMDS || resident > simds * SLOTS || !plan.other_cus.iter().chain([&plan.traced_cu]).all(cu_exists) {
-            return Err(invalid(format!("gfx9 has 16 CUs to an engine, of {SIMDS} SIMDs with {SLOTS} waves each")));
+        if plan.wave_size != 64
+            || simds > SIMDS
+            || resident > simds * SLOTS
+            || !plan.other_cus.iter().chain([&plan.traced_cu]).all(cu_exists)
+        {
+            return Err(invalid(format!(
+                "gfx9 has 16 CUs to an engine, of {SIMDS} SIMDs with {SLOTS} waves of 64 lanes each"
+            )));
         }
         let header = header::PREFIX.put(header::HEADER_PREFIX)
             | header::GFX9_FAMILY.put(FAMILY)
@@ -106,20 +112,25 @@ impl<W: Write> Gfx9Encoder<W> {
         let start = |lanes| WAVE_START | at | wave_start::LANES.put(lanes);
         match event {
             WaveEvent::Start { workgroup } => {
-                self.tokens.push(start(LANES.into()) | wave_start::WORKGROUP.put(workgroup.into()));
+                self.tokens.push(start(wave_start::MOST_LANES) | wave_start::WORKGROUP.put(workgroup.into()));
             }
             WaveEvent::Saved | WaveEvent::Restored => self.tokens.push(start(wave_start::MOST_LANES + 2)),
             WaveEvent::End => self.tokens.push(WAVE_END | at),
             WaveEvent::Stall => self.status(place, issue::STALLED),
-            WaveEvent::Immediate => self.status(place, issue::IMMEDIATE),
+            WaveEvent::Immediate | WaveEvent::BarrierRelease => self.status(place, issue::IMMEDIATE),
             WaveEvent::Issue { operation, taken } => self.issue(place, kind_of(operation, taken)),
-            WaveEvent::Message => self.issue(place, kind::MESSAGE),
+            WaveEvent::Message | WaveEvent::BarrierSignal | WaveEvent::BarrierArrival | WaveEvent::Drained => {
+                self.issue(place, kind::MESSAGE)
+            }
             WaveEvent::Trap => self.issue(place, kind::TRAP),
-            WaveEvent::Jump(address) => {
+            WaveEvent::Jump(address) | WaveEvent::Resume(address) => {
                 self.issue(place, kind::PC_WRITE);
                 self.tokens.push(NEW_PC | seat(place) | instruction::PC.put(address / 4));
             }
-            WaveEvent::Marker(value) => self.tokens.push(SHADER_DATA | at | shader_data::VALUE.put(value.into())),
+            WaveEvent::Marker(value) => {
+                self.issue(place, kind::MESSAGE);
+                self.tokens.push(SHADER_DATA | at | shader_data::VALUE.put(value.into()));
+            }
         }
     }
 }
@@ -127,6 +138,7 @@ impl<W: Write> Gfx9Encoder<W> {
 impl<W: Write> Encoder for Gfx9Encoder<W> {
     const TICK: Cycles = TICK;
     const RECORDS_MESSAGES: bool = false;
+    const SHORTEST_DRAIN: Cycles = 0;
 
     fn encode(&mut self, time: Cycles, event: Event) -> io::Result<()> {
         while self.now < time {

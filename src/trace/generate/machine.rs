@@ -13,7 +13,9 @@ use super::path::{Map, Path};
 use super::recorder::Recorder;
 use super::resources::{InFlight, Pipes, whole_ticks};
 use super::{Listing, Plan, TrueStep, TrueWave, Truth, invalid};
-use crate::model::{Class, CounterUse, Cycles, Flow, Instruction, Place, Reporting, Unit, WaitLimits};
+use crate::model::{
+    Class, CounterUse, Cycles, Flow, Generation, Instruction, LoadAddress, Place, Reporting, Unit, WaitLimits,
+};
 
 /// How long the trap handler runs, and how long saved waves stay away.
 const HANDLER_CYCLES: Cycles = 200;
@@ -115,7 +117,7 @@ impl<'a, E: Encoder> Machine<'a, E> {
             Next::Complete => self.complete(seat),
             Next::ReturnFromTrap => {
                 self.schedule(seat, Next::Begin, self.plan.latencies.fetch);
-                self.record_jump(seat)
+                self.record_jump(seat, WaveEvent::Resume)
             }
             Next::AwaitBarrier | Next::Nothing => Ok(()),
         }
@@ -137,12 +139,15 @@ impl<'a, E: Encoder> Machine<'a, E> {
         let (instruction, operation) = (path.instruction, path.instruction.operation);
         let ready = match (operation.class, operation.counters) {
             _ if operation.reporting == Reporting::Silent => self.now,
-            (Class::Barrier, _) => {
+            (Class::Barrier, _) if operation.reporting != Reporting::Message => {
+                if self.shows_arrival_only() {
+                    self.add_step(seat);
+                }
                 self.seats[seat].next = Next::AwaitBarrier;
                 self.regroup(seat);
-                return self.record(seat, WaveEvent::Message);
+                return self.record(seat, WaveEvent::BarrierArrival);
             }
-            (Class::End, _) => in_flight.wait(WaitLimits::ALL_ZERO, self.now),
+            (Class::End, _) => in_flight.wait(WaitLimits::ALL_ZERO, self.now + E::SHORTEST_DRAIN),
             (_, CounterUse::Awaits(limits)) => in_flight.wait(limits, self.now),
             (Class::Nop, _) => self.now + E::TICK * extra_nops(instruction),
             _ if operation.unit == Unit::Sequencer => self.now,
@@ -159,10 +164,10 @@ impl<'a, E: Encoder> Machine<'a, E> {
         let instruction = self.seats[seat].path.instruction;
         let operation = instruction.operation;
         let is_message = operation.reporting == Reporting::Message;
-        if operation.reporting != Reporting::Silent && (E::RECORDS_MESSAGES || !is_message) {
-            let step = TrueStep { vaddr: instruction.vaddr, issued: self.now + self.recorder.offset };
-            self.truth.waves[self.seats[seat].wave].steps.extend(self.plan.keep_steps.then_some(step));
-            self.truth.instructions += 1;
+        let is_barrier = operation.class == Class::Barrier;
+        let leaves_record = if is_message { E::RECORDS_MESSAGES } else { !(is_barrier && self.shows_arrival_only()) };
+        if leaves_record && operation.reporting != Reporting::Silent {
+            self.add_step(seat);
         }
         if operation.flow == Flow::End {
             return self.end(seat);
@@ -172,11 +177,27 @@ impl<'a, E: Encoder> Machine<'a, E> {
         self.schedule(seat, Next::Begin, E::TICK + if taken { self.plan.latencies.fetch } else { 0 });
         match operation.flow {
             _ if operation.reporting == Reporting::Silent => Ok(()),
-            _ if is_message => self.record_message(seat, instruction),
+            _ if is_barrier && is_message => self.record(seat, WaveEvent::BarrierSignal),
+            _ if is_barrier => self.record(seat, WaveEvent::BarrierRelease),
+            _ if is_message && instruction.text.starts_with("s_ttracedata") => {
+                self.record(seat, WaveEvent::Marker(self.plan.markers.get(&instruction.vaddr).copied().unwrap_or(0)))
+            }
+            _ if is_message => self.record(seat, WaveEvent::Message),
             _ if operation.unit == Unit::Sequencer => self.record(seat, WaveEvent::Immediate),
-            Flow::Call | Flow::Indirect => self.record_jump(seat),
+            Flow::Call | Flow::Indirect => self.record_jump(seat, WaveEvent::Jump),
             _ => self.record(seat, WaveEvent::Issue { operation, taken }),
         }
+    }
+
+    fn shows_arrival_only(&self) -> bool {
+        matches!(self.plan.generation, Generation::Gfx10 | Generation::Gfx11)
+    }
+
+    fn add_step(&mut self, seat: usize) {
+        let Seat { path, wave, .. } = &self.seats[seat];
+        let step = TrueStep { vaddr: path.instruction.vaddr, issued: self.now + self.recorder.offset };
+        self.truth.waves[*wave].steps.extend(self.plan.keep_steps.then_some(step));
+        self.truth.instructions += 1;
     }
 
     fn raise_counters(&mut self, seat: usize, instruction: &Instruction) {
@@ -196,7 +217,7 @@ impl<'a, E: Encoder> Machine<'a, E> {
         self.truth.waves[self.seats[seat].wave].end = self.now + self.recorder.offset;
         self.seats[seat].next = Next::Nothing;
         self.regroup(seat);
-        self.record(seat, WaveEvent::Message)?;
+        self.record(seat, WaveEvent::Drained)?;
         self.record(seat, WaveEvent::End)
     }
 
@@ -231,7 +252,7 @@ impl<'a, E: Encoder> Machine<'a, E> {
             self.record(seat, WaveEvent::Restored)?;
             // A wave that was in the trap handler anyway returns from it in its own time.
             if self.seats[seat].next != Next::ReturnFromTrap {
-                self.record_jump(seat)?;
+                self.record_jump(seat, WaveEvent::Resume)?;
             }
         }
         Ok(())
@@ -251,18 +272,9 @@ impl<'a, E: Encoder> Machine<'a, E> {
     }
 
     /// To where the wave now is.
-    fn record_jump(&mut self, seat: usize) -> io::Result<()> {
+    fn record_jump(&mut self, seat: usize, jump: fn(LoadAddress) -> WaveEvent) -> io::Result<()> {
         let address = self.plan.code_object.address.wrapping_add(self.seats[seat].path.instruction.vaddr);
-        self.record(seat, WaveEvent::Jump(address))
-    }
-
-    fn record_message(&mut self, seat: usize, instruction: &Instruction) -> io::Result<()> {
-        self.record(seat, WaveEvent::Message)?;
-        if instruction.opcode().starts_with("s_ttracedata") {
-            let value = self.plan.markers.get(&instruction.vaddr).copied().unwrap_or(0);
-            self.record(seat, WaveEvent::Marker(value))?;
-        }
-        Ok(())
+        self.record(seat, jump(address))
     }
 }
 

@@ -9,13 +9,14 @@ mod listing;
 mod machine;
 mod path;
 mod plan;
+mod rdna;
 mod recorder;
 mod resources;
 
 use std::io::{self, Write};
 
 pub use listing::Listing;
-pub use plan::{Branch, Latencies, Plan};
+pub use plan::{BarrierWaits, Branch, Latencies, Plan};
 
 use crate::model::{Cycles, Place, Vaddr};
 
@@ -40,16 +41,20 @@ pub struct TrueWave {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TrueStep {
     pub vaddr: Vaddr,
-    /// For a wait, a barrier or `s_endpgm`, when it let the wave go.
+    /// For a wait, a barrier or `s_endpgm`, when it let the wave go. For a barrier of gfx10 or gfx11, when the wave arrived.
     pub issued: Cycles,
 }
 
-/// Writes the gfx9 trace of one dispatch. The same code and plan always give the same bytes.
+/// Writes the trace of one dispatch. The same code and plan always give the same bytes.
 ///
 /// A plan that does not fit the code, such as one with a call that has no destination, is an error of the kind
 /// [`io::ErrorKind::InvalidInput`].
 pub fn write(code: &Listing, plan: &Plan, out: impl Write) -> io::Result<Truth> {
-    machine::simulate(code, plan, gfx9::Gfx9Encoder::new(plan, io::BufWriter::new(out))?)
+    let out = io::BufWriter::new(out);
+    match super::rdna::layout::of(plan.generation) {
+        Some(layout) => machine::simulate(code, plan, rdna::RdnaEncoder::new(plan, layout, out)?),
+        None => machine::simulate(code, plan, gfx9::Gfx9Encoder::new(plan, out)?),
+    }
 }
 
 fn invalid(message: impl Into<String>) -> io::Error {

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
-use crate::model::{CodeObjectLoad, Cycles, Vaddr};
+use crate::model::{CodeObjectLoad, Cycles, Generation, Vaddr};
 
-/// Times count from the launch. Start from [`Plan::new`] and change what matters.
+/// Times count from the launch. Start from [`Plan::new`] or [`Plan::on`] and change what matters.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub seed: u64,
+    pub generation: Generation,
+    /// 64, or on RDNA 32.
+    pub wave_size: u8,
     /// Where waves start. With the load address it must make a multiple of 256.
     pub entry: Vaddr,
     pub code_object: CodeObjectLoad,
@@ -46,26 +49,37 @@ pub struct Plan {
     pub context_switches: Vec<Cycles>,
     /// A stretch whose tokens are dropped.
     pub lost: Option<Range<Cycles>>,
-    /// Streams four counters: the vector, scalar, vector memory and LDS instructions issued.
+    /// On gfx9, streams four counters: the vector, scalar, vector memory and LDS instructions issued.
     pub counter_interval: Option<Cycles>,
     /// Samples a 100 MHz clock at the start and the end, against a shader clock of 2 GHz.
     pub clocks: bool,
+    /// Adds RDNA's execution tokens, this long after the issue of scalar, vector, LDS and vector memory instructions.
+    pub queued: Option<[Cycles; 4]>,
+    pub barrier_waits: BarrierWaits,
 
     /// Whether the truth lists every execution, which takes 16 bytes each.
     pub keep_steps: bool,
 }
 
 impl Plan {
+    /// For gfx9.
     pub fn new(entry: Vaddr) -> Self {
+        Self::on(Generation::Gfx9, entry)
+    }
+
+    pub fn on(generation: Generation, entry: Vaddr) -> Self {
+        let (wave_size, simds) = if generation == Generation::Gfx9 { (64, 4) } else { (32, 1) };
         Self {
             seed: 0,
+            generation,
+            wave_size,
             entry,
             code_object: CodeObjectLoad { id: 1, address: 0x7f00_0000_0000, size: 1 << 20 },
             announce: true,
             workgroups: 2,
             waves_per_workgroup: 4,
             resident_workgroups: 2,
-            simds: 4,
+            simds,
             lds_granules: 0,
             traced_cu: 1,
             other_cus: Vec::new(),
@@ -81,9 +95,21 @@ impl Plan {
             lost: None,
             counter_interval: None,
             clocks: true,
+            queued: None,
+            barrier_waits: BarrierWaits::Suppressed,
             keep_steps: true,
         }
     }
+}
+
+/// How `s_barrier_wait` shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierWaits {
+    Reported,
+    /// Not at all, as under rocprofv3. Only gfx12 can do this.
+    Suppressed,
+    /// As an immediate, although the header says that it is suppressed.
+    Immediate,
 }
 
 /// When a conditional branch is taken. Each wave counts its own visits.

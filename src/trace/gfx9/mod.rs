@@ -10,7 +10,7 @@ use super::registers::Registers;
 use super::survey::{STRIDE, Surveyor};
 use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
 use super::{Error, Stream};
-use crate::model::{CounterSample, Cycles, Marker, Place, TraceBatch};
+use crate::model::{CounterSample, Cycles, Place, TraceBatch};
 use layout::*;
 use tokens::{LONGEST_REWIND, Token, Tokens};
 use wave::{Phase, Stage, Wave};
@@ -108,7 +108,7 @@ impl<'a> Gfx9<'a> {
             SHADER_DATA => {
                 let place = place::of(word);
                 let wave = self.traced(place).and_then(|wave| Some(wave.as_ref()?.timeline.wave.ordinal));
-                batch.markers.push(Marker { time, place, wave, value: shader_data::VALUE.get(word) as u32 });
+                batch.markers.push(engine.marker(place, time, wave, shader_data::VALUE.get(word) as u32));
             }
             COUNTERS if !place::ARRAY.is_set(word) => batch.counter_samples.push(counter_sample(token)),
             _ => {

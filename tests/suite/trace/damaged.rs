@@ -2,7 +2,7 @@
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use wavelake::model::{DiagnosticKind as Kind, Generation};
+use wavelake::model::{DiagnosticKind as Kind, Enumeration, Generation};
 use wavelake::trace::generate::{Listing, Plan};
 use wavelake::trace::{Error, identify, survey};
 
@@ -34,13 +34,16 @@ fn each_kind_of_unusable_file_has_its_own_error() {
     assert_eq!(error(&bytes[..5]), Error::Cut { length: 5 });
     assert_eq!(error(&bytes[..8]), Error::Cut { length: 8 });
     assert_eq!(error(b"version https://git-lfs.github.com/spec/v1\n"), Error::Foreign);
-    assert_eq!(error(&[0x291_u64.to_le_bytes(), [1; 8]].concat()), Error::Unsupported(Generation::Gfx1250));
 
     let noise: Vec<u8> = ChaCha8Rng::seed_from_u64(1).random_iter().take(4096).collect();
     let floats = 1.0_f32.to_le_bytes().repeat(1000);
     let small_numbers = [6_u64, 16, 1, 0].map(u64::to_le_bytes).concat().repeat(200);
-    for garbage in [noise, floats, small_numbers] {
-        assert!(matches!(behind_header(&garbage), Error::Garbage { .. }));
+    let text = b"The quick brown fox jumps over the lazy dog. ".repeat(100);
+    for garbage in [noise, floats, small_numbers, text] {
+        for &generation in Generation::ALL {
+            let (sound, _) = generate(&code, &Plan::on(generation, KERNEL));
+            assert!(matches!(error(&[&sound[..8], &garbage].concat()), Error::Garbage { .. }), "{generation}");
+        }
     }
 }
 
@@ -68,7 +71,7 @@ fn damage_keeps_what_came_before_and_names_its_offset() {
 #[test]
 fn cut_flipped_and_spliced_traces_never_panic() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    for seed in 0..60 {
+    for seed in 0..200 {
         let (code, plan) = random_dispatch(seed);
         let (sound, _) = generate(&code, &plan);
         for _ in 0..10 {

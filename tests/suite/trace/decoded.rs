@@ -22,6 +22,7 @@ pub struct Record {
     pub time: Cycles,
     pub stall: Cycles,
     pub duration: Cycles,
+    pub queued: Option<Cycles>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -31,6 +32,8 @@ pub struct Decoded {
     pub markers: Vec<Marker>,
     pub counter_samples: Vec<CounterSample>,
     pub clocks: Vec<ClockPair>,
+    pub other_simd: Vec<OtherSimdIssue>,
+    pub mismatched_waves: i64,
     pub launches: Vec<Launch>,
     pub realtime_hz: Option<i64>,
     pub diagnostics: Vec<Diagnostic>,
@@ -78,9 +81,10 @@ pub fn read_all<R: TraceReader>(mut decoder: R, check_at_end: impl FnOnce(&R)) -
             let wave = &mut decoded.waves[run.wave.ordinal as usize];
             assert_eq!((wave.wave, wave.end), (run.wave, None));
             wave.records.extend(batch.instructions[run.instructions.clone()].iter().map(|record| {
-                let Executed { time, stall, duration, line, category } = *record;
+                let Executed { time, stall, duration, line, category, queued } = *record;
+                assert!(batch.has_queued || queued.get().is_none());
                 let vaddr = decoder.program().instruction(line).map(|(_, instruction)| instruction.vaddr);
-                Record { vaddr, category, time, stall, duration }
+                Record { vaddr, category, time, stall, duration, queued: queued.get() }
             }));
             wave.states.extend(&batch.states[run.states.clone()]);
             wave.end = run.end;
@@ -92,10 +96,11 @@ pub fn read_all<R: TraceReader>(mut decoder: R, check_at_end: impl FnOnce(&R)) -
         decoded.markers.extend(&batch.markers);
         decoded.counter_samples.extend(&batch.counter_samples);
         decoded.clocks.extend(&batch.clocks);
+        decoded.other_simd.extend(&batch.other_simd);
         settled = settled.max(batch.settled_until);
     }
     assert!(open.is_empty() && batch.runs.is_empty());
     check_at_end(&decoder);
-    let TraceSummary { launches, realtime_hz, diagnostics, .. } = decoder.finish();
-    Decoded { launches, realtime_hz, diagnostics, ..decoded }
+    let TraceSummary { launches, realtime_hz, mismatched_waves, diagnostics, .. } = decoder.finish();
+    Decoded { launches, realtime_hz, mismatched_waves, diagnostics, ..decoded }
 }

@@ -1,11 +1,13 @@
 //! Round trips through the generator.
 
 use itertools::Itertools;
-use wavelake::model::{Category, DiagnosticKind as Kind, Pc, TraceBatch, TraceReader};
-use wavelake::trace::generate::{self, Latencies, Listing, Plan, TrueStep};
+use wavelake::model::{
+    Category, Class, CodeSource, DiagnosticKind as Kind, Enumeration, Generation, Pc, TraceBatch, TraceReader,
+};
+use wavelake::trace::generate::{self, BarrierWaits, Latencies, Listing, Plan, TrueStep};
 use wavelake::trace::{Decoder, Survey, survey};
 
-use super::decoded::{DecodedWave, decode, try_decode};
+use super::decoded::{DecodedWave, Record, decode, try_decode};
 use super::kernels::{KERNEL, function, generate, kernel, random_dispatch};
 
 const LOOP: &[&str] = &[
@@ -18,25 +20,46 @@ const LOOP: &[&str] = &[
     "s_endpgm",
 ];
 
-fn steps(wave: &DecodedWave) -> Vec<TrueStep> {
-    let executed = wave.records.iter().filter(|record| record.category != Category::Context);
-    executed
-        .map(|record| TrueStep { vaddr: record.vaddr.unwrap(), issued: record.time + record.duration - 4 })
-        .collect()
+/// The records that have an address, as the generator knows them.
+fn steps(plan: &Plan, code: &Listing, wave: &DecodedWave) -> Vec<TrueStep> {
+    let step = |record: &Record| {
+        let vaddr = record.vaddr?;
+        let (function, position) = code.locate(Pc::InObject(1, vaddr))?;
+        let issued = match function.instructions[position].operation.class {
+            _ if plan.generation == Generation::Gfx9 => record.time + record.duration - 4,
+            Class::End => record.time + record.duration,
+            _ => record.time + record.stall,
+        };
+        Some(TrueStep { vaddr, issued })
+    };
+    wave.records.iter().filter_map(step).collect()
+}
+
+/// A suppressed `s_barrier_wait` has no time of its own, and can take a cycle from the record after it.
+fn agree(plan: &Plan, code: &Listing, decoded: &TrueStep, truth: &TrueStep) -> bool {
+    let suppressed = plan.generation == Generation::Gfx12 && plan.barrier_waits == BarrierWaits::Suppressed;
+    let (function, position) = code.locate(Pc::InObject(1, truth.vaddr)).unwrap();
+    let is_wait = function.instructions[position].opcode() == "s_barrier_wait";
+    decoded == truth || suppressed && decoded.vaddr == truth.vaddr && (is_wait || decoded.issued == truth.issued + 1)
 }
 
 #[test]
 fn every_address_and_issue_time_is_recovered() {
-    for seed in 0..150 {
+    for seed in 0..400 {
         let (code, plan) = random_dispatch(seed);
         let (bytes, truth) = generate(&code, &plan);
         let decoded = decode(&bytes, &code);
         assert_eq!(decoded.diagnostics, [], "seed {seed}");
-        assert_eq!((decoded.waves.len(), decoded.stays.len()), (truth.waves.len(), 2 * truth.waves.len()));
+        // On RDNA a wave leaves its slot while it is saved.
+        let switches = decoded.waves.iter().map(|wave| wave.end.unwrap().context_switches as usize);
+        let returns = if plan.generation == Generation::Gfx9 { 0 } else { switches.sum() };
+        assert_eq!((decoded.waves.len(), decoded.stays.len()), (truth.waves.len(), 2 * truth.waves.len() + returns));
         for (wave, truth) in decoded.waves.iter().zip(&truth.waves) {
             let end = wave.end.unwrap();
             assert_eq!((wave.wave.place, wave.wave.begin, end.time), (truth.place, truth.begin, truth.end));
-            assert_eq!(steps(wave), truth.steps, "seed {seed}");
+            let steps = steps(&plan, &code, wave);
+            let difference = steps.iter().zip(&truth.steps).find(|(ours, truth)| !agree(&plan, &code, ours, truth));
+            assert_eq!((difference, steps.len()), (None, truth.steps.len()), "seed {seed}");
             assert!(end.complete);
         }
     }
@@ -44,7 +67,7 @@ fn every_address_and_issue_time_is_recovered() {
 
 #[test]
 fn the_size_of_batches_changes_nothing() {
-    for seed in 0..40 {
+    for seed in 0..100 {
         let (code, plan) = random_dispatch(seed);
         let (bytes, _) = generate(&code, &Plan { lost: (seed % 4 == 0).then_some(900..1000), ..plan });
         let whole = decode(&bytes, &code);
@@ -56,27 +79,36 @@ fn the_size_of_batches_changes_nothing() {
 
 #[test]
 fn a_long_wave_streams() {
-    let code = kernel(LOOP);
-    let plan = Plan { workgroups: 1, waves_per_workgroup: 1, trips: 5000, ..Plan::new(KERNEL) };
-    let (bytes, truth) = generate(&code, &plan);
-    let (mut decoder, mut batch) = (Decoder::new(&bytes, &code).unwrap().with_batch_bytes(4096), TraceBatch::default());
-    let mut sizes = Vec::new();
-    while decoder.read(&mut batch) {
-        sizes.push(batch.instructions.len() as u64);
-        assert!(batch.settled_until > batch.instructions.last().unwrap().time - 5000);
+    for generation in [Generation::Gfx9, Generation::Gfx11] {
+        let code = kernel(LOOP);
+        let plan = Plan {
+            workgroups: 1,
+            waves_per_workgroup: 1,
+            trips: 5000,
+            queued: Some([2, 6, 30, 90]),
+            ..Plan::on(generation, KERNEL)
+        };
+        let (bytes, truth) = generate(&code, &plan);
+        let (mut decoder, mut batch) =
+            (Decoder::new(&bytes, &code).unwrap().with_batch_bytes(bytes.len() / 60), TraceBatch::default());
+        let mut sizes = Vec::new();
+        while decoder.read(&mut batch) {
+            sizes.push(batch.instructions.len() as u64);
+            assert!(batch.settled_until > batch.instructions.last().unwrap().time - 20_000);
+        }
+        assert_eq!(sizes.iter().sum::<u64>(), truth.instructions);
+        assert!(sizes.len() > 40 && sizes.iter().all(|&size| size < 1500), "{sizes:?}");
     }
-    assert_eq!(sizes.iter().sum::<u64>(), truth.instructions);
-    assert!(sizes.len() > 40 && sizes.iter().all(|&size| size < 1000), "{sizes:?}");
 }
 
 #[test]
 fn waits_last_as_long_as_their_loads_and_barriers_release_together() {
     let code = kernel(LOOP);
     let latencies = Latencies { vector_memory: 1000..=1000, ..Latencies::default() };
-    let (bytes, _) = generate(&code, &Plan { workgroups: 1, trips: 1, latencies, ..Plan::new(KERNEL) });
-    let waves = decode(&bytes, &code).waves;
+    let plan = Plan { workgroups: 1, trips: 1, latencies, ..Plan::new(KERNEL) };
+    let waves = decode(&generate(&code, &plan).0, &code).waves;
     assert_eq!(waves.iter().map(|wave| wave.records[2].stall).collect_vec(), [1000; 4]);
-    assert!(waves.iter().map(|wave| steps(wave)[4].issued).all_equal());
+    assert!(waves.iter().map(|wave| steps(&plan, &code, wave)[4].issued).all_equal());
     assert!(!waves.iter().map(|wave| wave.records[4].time).all_equal());
 }
 
@@ -123,15 +155,17 @@ fn a_context_switch_is_one_record_that_covers_the_pause() {
 #[test]
 fn after_lost_data_addresses_are_unknown_until_the_next_anchor_and_never_wrong() {
     let (mut unknown, mut regained) = (0, 0);
-    for seed in 0..80 {
+    for seed in 0..200 {
         let (code, plan) = random_dispatch(seed);
-        let (bytes, truth) = generate(&code, &Plan { lost: Some(800..1100), ..plan });
+        let (bytes, truth) = generate(&code, &Plan { lost: Some(800..1100), ..plan.clone() });
         let decoded = decode(&bytes, &code);
         for wave in &decoded.waves {
-            for record in wave.records.iter().filter(|record| record.vaddr.is_some()) {
-                let step = TrueStep { vaddr: record.vaddr.unwrap(), issued: record.time + record.duration - 4 };
+            for step in steps(&plan, &code, wave) {
                 let in_slot = truth.waves.iter().filter(|truth| truth.place == wave.wave.place);
-                assert!(in_slot.flat_map(|truth| &truth.steps).contains(&step), "seed {seed}: {record:?}");
+                assert!(
+                    in_slot.flat_map(|truth| &truth.steps).any(|truth| agree(&plan, &code, &step, truth)),
+                    "seed {seed}: {step:?}"
+                );
             }
             let known = wave.records.iter().filter(|record| record.category != Category::Context);
             regained += known.tuple_windows().filter(|(a, b)| a.vaddr.is_none() && b.vaddr.is_some()).count();
@@ -141,6 +175,7 @@ fn after_lost_data_addresses_are_unknown_until_the_next_anchor_and_never_wrong()
         let reported: i64 = reported.map(|diagnostic| diagnostic.count.unwrap()).sum();
         assert_eq!(missing.count() as i64, reported, "seed {seed}");
         assert!(reported == 0 || decoded.kinds().contains(&Kind::LostData));
+        assert_eq!(decoded.mismatched_waves, 0);
         unknown += reported;
     }
     assert!(unknown > 1000 && regained > 10, "{unknown} {regained}");
@@ -161,6 +196,7 @@ fn wrong_code_places_nothing_past_the_first_difference() {
         let diagnostic = decoded.diagnostic(Kind::UnknownAddresses);
         assert_eq!(diagnostic.count, Some(truth.instructions as i64 - 8 * placed as i64));
         assert!(diagnostic.message.contains(cause), "{}", diagnostic.message);
+        assert_eq!(decoded.mismatched_waves, if cause.contains(" for the ") { 8 } else { 0 });
     }
 }
 
@@ -174,13 +210,15 @@ fn without_code_the_timings_stay_and_the_caller_reports() {
 
 #[test]
 fn a_survey_finds_the_code_objects_and_entry_points() {
-    let (code, mut plan) = (kernel(LOOP), Plan::new(KERNEL));
-    plan.code_object.id = 1 << 40;
-    let announced = Survey { loads: vec![plan.code_object], entries: vec![Pc::InObject(1 << 40, KERNEL)] };
-    assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(announced));
-    plan.announce = false;
-    let bare = Survey { loads: vec![], entries: vec![Pc::Loaded(plan.code_object.address + KERNEL)] };
-    assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(bare));
+    for &generation in Generation::ALL {
+        let (code, mut plan) = (kernel(LOOP), Plan::on(generation, KERNEL));
+        plan.code_object.id = 1 << 40;
+        let announced = Survey { loads: vec![plan.code_object], entries: vec![Pc::InObject(1 << 40, KERNEL)] };
+        assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(announced));
+        plan.announce = false;
+        let bare = Survey { loads: vec![], entries: vec![Pc::Loaded(plan.code_object.address + KERNEL)] };
+        assert_eq!(survey(&generate(&code, &plan).0, |_| {}), Ok(bare));
+    }
 }
 
 #[test]

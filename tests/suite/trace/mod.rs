@@ -4,5 +4,6 @@ mod damaged;
 pub mod decoded;
 mod generated;
 pub mod kernels;
+mod rdna_tokens;
 mod real;
 mod tokens;

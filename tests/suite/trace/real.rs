@@ -31,11 +31,14 @@ fn decode_all(case: &Path) -> BTreeMap<String, Decoded> {
     traces.map(|file| (file.file_name().to_str().unwrap().to_owned(), decode(file.path()))).collect()
 }
 
-/// These captures have no scaled matrix instructions, so their timings do not depend on their code.
+/// These captures have no scaled matrix instructions or suppressed barrier waits, so their timings do not depend on their code.
 #[test]
 fn timings_and_states_equal_amds() {
     let Some(captures) = real_captures() else { return };
-    for case in ["gfx942-rocprofv2", "gfx950-tinygrad-gemm", "gfx950-wave-32se"].map(|case| captures.join(case)) {
+    let gfx9 = ["gfx942-rocprofv2", "gfx950-tinygrad-gemm", "gfx950-wave-32se"];
+    let gfx11 = ["gfx1100-barriers", "gfx1100-gemm", "gfx1100-gemm-small", "gfx1100-lds-barrier"];
+    let gfx12 = ["gfx1200-gemm", "gfx1200-gemm-small", "gfx1200-handwritten", "gfx1200-wmma"];
+    for case in [&gfx9[..], &gfx11, &gfx12].concat().into_iter().map(|case| captures.join(case)) {
         let (mut waves, mut records, mut states) = (Vec::new(), Vec::new(), Vec::new());
         for (file, decoded) in decode_all(&case) {
             for wave in decoded.waves {
