@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use wavelake::ingest::{Job, Options};
 use wavelake::model::{CodeSource, LineIndex, Pc, TraceBatch, TraceReader};
-use wavelake::trace::{Decoder, survey};
+use wavelake::trace::{Decoder, Survey, survey};
 
 use crate::Timing;
 use crate::amd::{AmdDecoder, Counts, Listing};
@@ -41,9 +41,14 @@ impl<'a> Trace<'a> {
                 batch.instructions.iter().filter(|record| record.line != LineIndex::UNKNOWN).count() as u64;
         }
         // Where AMD's decoder misses a code object record, it asks by load address.
-        let loads = survey(&bytes, |_| {})?.loads;
+        let Survey { loads, entries } = survey(&bytes, |_| {})?;
+        let unannounced = entries.into_iter().filter_map(|entry| {
+            let (Pc::Loaded(address), Some((function, position))) = (entry, code.locate(entry)) else { return None };
+            Some((function.code_object_id, address - function.instructions[position].vaddr))
+        });
+        let loads: Vec<_> = loads.iter().map(|load| (load.id, load.address)).chain(unannounced).collect();
         let listing = Listing::new(decoder.program(), |id, vaddr| {
-            let loaded = loads.iter().filter(|load| load.id == id).map(|load| Pc::Loaded(load.address + vaddr));
+            let loaded = loads.iter().filter(|(its, _)| *its == id).map(|(_, address)| Pc::Loaded(address + vaddr));
             loaded.chain([Pc::InObject(id, vaddr)]).collect()
         });
         drop(decoder);

@@ -11,6 +11,7 @@
 -- column: stall (cycles)     The part of `duration` before it issued.
 -- column: duration (cycles)  The time in it.
 -- column: idle (cycles)      The gap before it.
+-- column: queued (cycles)    From its issue until its unit reported it executed, if the trace tells.
 -- column: code_id            The instruction. Null if its address is not certain.
 -- column: vaddr (address)    Its address in the ELF file.
 -- column: text               Its disassembly.
@@ -20,7 +21,7 @@
 -- column: line               The line in that file.
 select
     i.capture_id, w.trace_id, w.dispatch_id, k.name as kernel, i.wave_id, w.simd,
-    i.seq, i.time, i.stall, i.duration, i.idle,
+    i.seq, i.time, i.stall, i.duration, i.idle, i.queued,
     i.code_id, c.vaddr, c.text, c.opcode, c.class, c.file, c.line
 from waves w
 left join kernels k on k.capture_id = w.capture_id and k.kernel_id = w.kernel_id

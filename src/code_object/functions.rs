@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::descriptor::{self, Descriptor};
@@ -79,6 +80,12 @@ impl Functions {
 
     pub fn descriptor(&self, entry: Vaddr) -> Option<&Descriptor> {
         self.kernels.get(&entry)?.as_ref()
+    }
+
+    pub fn entry_points(&self) -> impl Iterator<Item = Vaddr> {
+        let starts = self.spans.iter().filter(|span| span.is_kernel).map(|span| span.range.start);
+        let possible = starts.flat_map(|start| [start, start.saturating_add(PRELOAD_PROLOGUE_BYTES)]);
+        possible.filter(|&vaddr| self.is_entry_point(vaddr)).dedup()
     }
 
     pub fn is_entry_point(&self, vaddr: Vaddr) -> bool {

@@ -11,16 +11,19 @@ mod dwarf;
 mod elf;
 mod error;
 mod functions;
+mod marker_names;
 mod metadata;
 
 use std::sync::OnceLock;
 
 use bytes::Bytes;
+use object::{Object, ObjectSection};
 
 pub use bundle::{Embedded, embedded, extract, may_hold_code};
 pub use demangle::{demangle, demangle_as_gnu};
 pub use error::Error;
 pub use functions::FunctionSpan;
+pub use marker_names::{MarkerMeaning, MarkerNames};
 
 use crate::isa;
 use crate::model::{Frame, Instruction, KernelResources, Vaddr};
@@ -80,6 +83,17 @@ impl CodeObject {
     /// Whether a wave can begin at this address.
     pub fn is_entry_point(&self, vaddr: Vaddr) -> bool {
         self.index().is_entry_point(vaddr)
+    }
+
+    /// Every such address, in ascending order.
+    pub fn entry_points(&self) -> impl Iterator<Item = Vaddr> {
+        self.index().entry_points()
+    }
+
+    /// `None` if the code is not instrumented.
+    pub fn marker_names(&self) -> Option<MarkerNames> {
+        let text = self.image.file().ok()?.section_by_name(marker_names::SECTION)?.data().ok()?;
+        Some(MarkerNames::parse(&String::from_utf8_lossy(text)))
     }
 
     /// By address. Together they cover every executable byte once, the padding between functions included.

@@ -1,11 +1,14 @@
 //! `code.json`: the disassembly that rocprofv3 writes beside a decoded trace, or with samples for the viewer.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::listing::{ListedSamples, ListedTotals, ListingRow};
 use super::{InputFile, json};
+use crate::code_object::MarkerNames;
 use crate::model::{CodeObjectId, Cycles, Diagnostic, Vaddr};
 
 /// The whole rows, and what kept it from reading all. There are none if no wave was traced.
@@ -20,6 +23,22 @@ pub fn read(file: &InputFile) -> (Vec<ListingRow>, Option<Diagnostic>) {
     from_rocprofv2 |= finding.is_some() && rows.iter().all(|row| row.idle.is_none()) && counts_rows();
     let timed = rows.iter().any(|row| row.latency != 0);
     (rows.into_iter().map(|row| row.listed(!from_rocprofv2, timed)).collect(), finding)
+}
+
+/// Whoever reads the rows reports what is wrong with the file.
+pub fn marker_names(file: &InputFile) -> BTreeMap<CodeObjectId, MarkerNames> {
+    let mut rows = Vec::<Vec<serde_json::Value>>::new();
+    json::members(file, |cursor, key| if key == "sqtt_funcmap" { cursor.items(&mut rows) } else { cursor.skip() });
+    let marker = |row: &[serde_json::Value]| {
+        let [code_object, id, kind, name, ..] = row else { return None };
+        let id = u32::try_from(id.as_u64()?).ok().filter(|_| kind != "kernel")?;
+        Some((code_object.as_u64()?, id, name.as_str()?.to_owned()))
+    };
+    let mut names = BTreeMap::<_, MarkerNames>::new();
+    for (code_object, id, name) in rows.iter().filter_map(|row| marker(row)) {
+        names.entry(code_object).or_default().insert(id, &name);
+    }
+    names
 }
 
 /// By position. Rows have grown with each release.

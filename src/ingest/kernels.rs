@@ -20,7 +20,7 @@ const PRELOAD_BYTES: u64 = 256;
 
 pub struct Kernels<'a> {
     facts: &'a Facts,
-    code: &'a CodeBook<'a>,
+    pub code: &'a CodeBook<'a>,
     named_at: HashMap<Pc, i64>,
     /// The code of named kernels.
     linked: HashMap<i64, Arc<Function>>,

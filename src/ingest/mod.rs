@@ -12,6 +12,8 @@ mod identity;
 mod kernel_totals;
 mod kernels;
 mod listed;
+mod marker_rows;
+mod queue_rows;
 mod report;
 mod rows;
 mod sample_rows;

@@ -10,6 +10,8 @@ use foldhash::HashMap;
 
 use super::analysis_rows::{TraceAnalyses, TraceIds, phase_columns};
 use super::kernels::Kernels;
+use super::marker_rows::{MarkerRows, MarkerTables};
+use super::queue_rows::{QueueRows, QueueTables};
 use super::rows::Rows;
 use super::streams::Stream;
 use super::traces::{EntryUse, Traced};
@@ -20,8 +22,8 @@ use crate::model::{
     WaveOrdinal,
 };
 use crate::tables::{
-    ClockRow, Clocks, Instructions, MarkerRow, Markers, Occupancy, OccupancyRow, OccupancySliceRow, OccupancySlices,
-    TraceCounterRow, TraceCounters, TraceRow, WaveRow, WaveStates, Waves,
+    ClockRow, Clocks, Instructions, Occupancy, OccupancyRow, OccupancySliceRow, OccupancySlices, TraceCounterRow,
+    TraceCounters, TraceRow, WaveRow, WaveStates, Waves,
 };
 
 /// The files of one part.
@@ -33,7 +35,8 @@ pub struct PartTables {
     occupancy: Rows<Occupancy>,
     slices: Rows<OccupancySlices>,
     counters: Rows<TraceCounters>,
-    markers: Rows<Markers>,
+    markers: MarkerTables,
+    queues: QueueTables,
     clocks: Rows<Clocks>,
 }
 
@@ -47,7 +50,8 @@ impl PartTables {
             occupancy: Rows::new(attempt, part),
             slices: Rows::new(attempt, part),
             counters: Rows::new(attempt, part),
-            markers: Rows::new(attempt, part),
+            markers: MarkerTables::new(attempt, part),
+            queues: QueueTables::new(attempt, part),
             clocks: Rows::new(attempt, part),
         }
     }
@@ -61,6 +65,7 @@ impl PartTables {
         self.slices.finish()?;
         self.counters.finish()?;
         self.markers.finish()?;
+        self.queues.finish()?;
         self.clocks.finish()
     }
 }
@@ -78,6 +83,8 @@ pub struct TraceRows<'a> {
     residency: BTreeMap<Option<i64>, Residency>,
     tally: Tally,
     counter_names: OnceCell<Vec<String>>,
+    markers: MarkerRows<'a>,
+    queues: QueueRows,
 }
 
 #[derive(Default)]
@@ -97,6 +104,8 @@ impl<'a> TraceRows<'a> {
             trace,
             kernels,
             counter_names: OnceCell::new(),
+            markers: MarkerRows::new(trace_id, trace, kernels),
+            queues: QueueRows::new(trace_id, trace.dispatch_id),
             tables,
             state_times: HashMap::default(),
             entries: BTreeMap::new(),
@@ -114,7 +123,8 @@ impl<'a> TraceRows<'a> {
             let gaps = idle.split_off(..records.len()).unwrap_or_default();
             let first_seq = totals.costs.hits - records.len() as i64;
             self.tables.instructions.append(records.len(), |columns| {
-                add_instructions(columns, wave_id, first_seq, records, gaps, program)
+                add_instructions(columns, wave_id, first_seq, records, gaps, program);
+ add_queued(columns, records, batch.has_queued);
             })?;
             let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
             self.tables.states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
@@ -124,6 +134,7 @@ impl<'a> TraceRows<'a> {
         }
         batch.stays.iter().try_for_each(|stay| self.add_stay(stay))?;
         self.tables.analyses.add_batch(self.ids(), findings)?;
+        self.queues.add(program, batch, &mut self.tables.queues)?;
         self.add_side_records(batch)
     }
 
@@ -132,7 +143,9 @@ impl<'a> TraceRows<'a> {
     }
 
     /// Call it after the last batch.
-    pub fn add_occupancy_slices(&mut self) -> Result<()> {
+    pub fn add_sums(&mut self) -> Result<()> {
+        self.markers.add_regions(&mut self.tables.markers)?;
+        self.queues.add_sums(&mut self.tables.queues)?;
         self.residency.iter().try_for_each(|(&kernel_id, residency)| {
             self.tables.slices.extend((0..).zip(residency.slices()).map(|(slice, sums)| OccupancySliceRow {
                 trace_id: self.trace_id,
@@ -274,17 +287,7 @@ impl<'a> TraceRows<'a> {
                 value: value.into(),
             }))?;
         }
-        for marker in &batch.markers {
-            self.tables.markers.push(MarkerRow {
-                trace_id,
-                wave_id: marker.wave.map(|ordinal| self.ids().wave_id(ordinal)),
-                time: marker.time,
-                cu: marker.place.cu.into(),
-                simd: marker.place.simd.into(),
-                slot: marker.place.slot.into(),
-                value: marker.value.into(),
-            })?;
-        }
+        self.markers.add(batch, |ordinal| wave_id(trace_id, ordinal), &mut self.tables.markers)?;
         let clocks = batch.clocks.iter();
         self.tables.clocks.extend(clocks.map(|pair| ClockRow {
             trace_id,
@@ -292,6 +295,10 @@ impl<'a> TraceRows<'a> {
             realtime_ticks: pair.realtime_ticks,
         }))
     }
+}
+
+fn wave_id(trace_id: i64, ordinal: WaveOrdinal) -> i64 {
+    trace_id << WaveOrdinal::BITS | i64::from(ordinal)
 }
 
 fn add_instructions(
@@ -310,6 +317,14 @@ fn add_instructions(
     columns.stall.extend(records.iter().map(|record| record.stall));
     columns.duration.extend(records.iter().map(|record| record.duration));
     columns.idle.extend_from_slice(idle);
+}
+
+fn add_queued(columns: &mut Instructions, records: &[Executed], has_queued: bool) {
+    if has_queued {
+        columns.queued.extend(records.iter().map(|record| record.queued.get()));
+    } else {
+        columns.queued.push_nulls(records.len());
+    }
 }
 
 fn add_states(columns: &mut WaveStates, wave_id: i64, time: &mut Cycles, spans: &[StateSpan]) {

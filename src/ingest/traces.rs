@@ -140,7 +140,7 @@ impl Pass<'_> {
             self.rows.add(reader.program(), &batch, &findings)?;
             self.progress.advance(bytes_done(&reader))?;
         }
-        self.rows.add_occupancy_slices()?;
+        self.rows.add_sums()?;
         let totals = rollup.finish(reader.program());
         self.rows.add_totals(&totals)?;
         let functions = functions_hit(reader.program(), &totals);

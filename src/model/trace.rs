@@ -215,6 +215,8 @@ pub struct Marker {
     /// When the sender's stay began, and at which entry point, as far as the trace says.
     pub launched: Option<Cycles>,
     pub entry: Option<Pc>,
+    /// How often the trace had lost data before it. Markers on two sides of a loss do not belong together.
+    pub losses: i64,
 }
 
 /// The shader clock and the constant-rate clock at one moment.

@@ -71,6 +71,20 @@ tables! {
         duration: i64 [Cycles],
         /// The gap before it. Where it has a `code_id`, the gap since the last instruction that has one.
         idle: i64 [Cycles],
+        /// From its issue until its unit reported it executed. Only RDNA traces with execution tokens have it.
+        queued: Option<i64> [Cycles],
+    }
+
+    /// A memory instruction of the SIMD that shares its paths to LDS and memory with the traced one, on gfx11 and later.
+    other_simd_instructions: OtherSimdInstructions of OtherSimdInstructionRow as Detail {
+        /// The trace that holds it.
+        trace_id: i64,
+        /// When it issued.
+        time: i64 [Cycles],
+        /// `lds`, `flat` or `vmem`.
+        category: Category,
+        /// How long it nominally keeps the path busy.
+        duration: i64 [Cycles],
     }
 
     /// A stretch of time that a wave spent in one state.
@@ -139,6 +153,8 @@ tables! {
         slot: i64,
         /// The 32 bits that were sent.
         value: i64,
+        /// From `.sqtt_funcmap`: the point, or the scope that it enters or else leaves. `#` and the id if that has no name.
+        name: Option<String>,
     }
 
     /// The shader clock and the constant-rate clock at one moment.

@@ -1,7 +1,7 @@
 //! Sums that ingest computes, so that most questions need not read a row for each execution.
 
 use super::declare::tables;
-use crate::analysis::Reason;
+use crate::analysis::{Reason, RegionKind};
 
 tables! {
     /// What a kernel did in a capture, in the measures that compare between runs. Spreads are sample standard
@@ -85,5 +85,45 @@ tables! {
         cycles: i64 [Cycles],
         /// The part of `instruction_stats.exposed` that had this reason.
         exposed: Option<i64> [Cycles],
+    }
+
+    /// The `instructions.queued` of a `code` row in one trace.
+    queue_stats: QueueStats of QueueStatsRow {
+        /// The trace.
+        trace_id: i64,
+        /// The launch that was traced.
+        dispatch_id: Option<i64>,
+        /// The instruction. Null for executions whose address is not certain.
+        code_id: Option<i64>,
+        /// Executions whose time in the queue is known.
+        hits: i64 [Count],
+        /// The sum of those times.
+        queued: i64 [Cycles],
+        /// The longest of them.
+        max_queued: i64 [Cycles],
+    }
+
+    /// The stretches between two `markers` of a wave that have the same name, in one trace.
+    region_stats: RegionStats of RegionStatsRow {
+        /// The trace.
+        trace_id: i64,
+        /// The launch that was traced.
+        dispatch_id: Option<i64>,
+        /// The kernel at the waves' entry point.
+        kernel_id: Option<i64>,
+        /// A scope lasts from its entry to its exit, and an interval from one point marker to the next.
+        kind: RegionKind,
+        /// The scope's name, or those of the two points. After 4,096 in a trace, new ones are `(others)`.
+        name: String,
+        /// How often a wave went through it.
+        passes: i64 [Count],
+        /// The sum over those passes.
+        cycles: i64 [Cycles],
+        /// The same without the scopes inside a scope.
+        own_cycles: i64 [Cycles],
+        /// The shortest pass.
+        min_cycles: i64 [Cycles],
+        /// The longest pass.
+        max_cycles: i64 [Cycles],
     }
 }

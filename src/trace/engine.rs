@@ -75,7 +75,7 @@ impl<'a> Engine<'a> {
 
     pub fn marker(&self, place: Place, time: Cycles, wave: Option<WaveOrdinal>, value: u32) -> Marker {
         let (launched, entry) = self.occupancy.running(place).map_or((None, None), |stay| (stay.begin, stay.entry));
-        Marker { time, place, wave, value, launched, entry }
+        Marker { time, place, wave, value, launched, entry, losses: self.health.losses }
     }
 
     /// `start` is `None` for a wave that was already running when the trace first shows it.

@@ -71,6 +71,11 @@ impl<'a> Decoder<'a> {
         Self { batch_bytes: bytes.max(1), ..self }
     }
 
+    /// Whether a wave has contradicted its code so far.
+    pub fn has_mismatch(&self) -> bool {
+        self.engine.stitcher.mismatched_waves > 0
+    }
+
     /// How many bytes the decoder is done with.
     pub fn position(&self) -> usize {
         self.stream.position()

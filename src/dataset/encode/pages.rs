@@ -16,6 +16,7 @@ pub fn definition_levels(page: &mut Vec<u8>, rows: usize, nulls: Option<&NullBuf
     let mut levels = Vec::new();
     match nulls {
         None => run(&mut levels, rows, 1, 1),
+        Some(nulls) if nulls.null_count() == rows => run(&mut levels, rows, 0, 1),
         Some(nulls) => {
             packed_header(&mut levels, rows);
             levels.extend(nulls.inner().sliced().iter().take(rows.div_ceil(8)));

@@ -132,12 +132,13 @@ impl<'a> SideRecords<'a> {
         self.markers.read(until, findings, |[time, value, cu, simd, slot]| {
             let place = rows::place(cu, simd, slot)?;
             batch.markers.push(Marker {
-                launched: None,
-                entry: None,
                 time,
                 place,
                 wave: wave_at(place, time),
                 value: value.try_into().ok()?,
+                launched: None,
+                entry: None,
+                losses: 0,
             });
             Some(())
         });

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::listings::Listings;
 use super::object_file::ObjectFile;
 use crate::analysis::LoopCache;
+use crate::code_object::MarkerNames;
 use crate::dataset::FileDigest;
 use crate::discover::Capture;
 use crate::model::{
@@ -72,6 +73,14 @@ impl<'a> CodeBook<'a> {
 
     pub(super) fn object(&self, id: CodeObjectId) -> Option<&ObjectFile> {
         self.shelves.get(&id).map(|shelf| &*shelf.file)
+    }
+
+    pub(super) fn address(&self, id: CodeObjectId) -> Option<LoadAddress> {
+        self.shelves.get(&id)?.address
+    }
+
+    pub fn marker_names(&self, pc: Pc) -> Option<MarkerNames> {
+        self.object(self.resolve(pc)?.0)?.object.marker_names()
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = CodeObjectId> {

@@ -128,7 +128,7 @@ impl<'a> Trial<'a> {
         let Ok(contents) = trace.contents() else { return false };
         let Ok(mut decoder) = Decoder::new(&contents, &self.book) else { return false };
         let (mut batch, mut instructions) = (TraceBatch::default(), 0);
-        while instructions < LONGEST_TRIAL && decoder.read(&mut batch) {
+        while instructions < LONGEST_TRIAL && !decoder.has_mismatch() && decoder.read(&mut batch) {
             contents.release(decoder.position()..decoder.position());
             let own =
                 batch.runs.iter().filter(|run| run.wave.entry.is_some_and(|entry| self.book.resolve(entry).is_some()));

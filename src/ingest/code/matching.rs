@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::candidates::Given;
 use super::evidence::{self, Evidence, Surveys, Trial};
 use super::object_file::ObjectFile;
-use super::{Candidates, CodeBook};
+use super::{Candidates, CodeBook, placing};
 use crate::discover::{Capture, InputFile};
 use crate::ingest::facts::Facts;
 use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, LoadAddress, Pc};
@@ -58,6 +58,7 @@ pub fn assemble<'a>(
             diagnostics.extend(candidates.problems(capture));
         }
     }
+    diagnostics.extend(placing::infer_addresses(&mut book, candidates, &surveys));
     book
 }
 

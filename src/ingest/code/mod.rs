@@ -10,6 +10,7 @@ mod loop_rows;
 mod matching;
 mod missing;
 mod object_file;
+mod placing;
 mod rows;
 mod sources;
 

@@ -71,6 +71,7 @@ impl Recording {
     /// Adds a wave on SIMD 0 that ends with its last record. Each is a line, a time, a stall and a duration.
     pub fn wave(mut self, begin: Cycles, records: &[(u32, Cycles, Cycles, Cycles)]) -> Self {
         let record = |&(line, time, stall, duration): &_| Executed {
+            queued: wavelake::model::Queued::UNKNOWN,
             time,
             stall,
             duration,

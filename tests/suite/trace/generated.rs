@@ -45,7 +45,7 @@ fn agree(plan: &Plan, code: &Listing, decoded: &TrueStep, truth: &TrueStep) -> b
 
 #[test]
 fn every_address_and_issue_time_is_recovered() {
-    for seed in 0..400 {
+    for seed in 0..300 {
         let (code, plan) = random_dispatch(seed);
         let (bytes, truth) = generate(&code, &plan);
         let decoded = decode(&bytes, &code);

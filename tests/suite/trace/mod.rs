@@ -6,4 +6,5 @@ mod generated;
 pub mod kernels;
 mod rdna_tokens;
 mod real;
+mod stored;
 mod tokens;
