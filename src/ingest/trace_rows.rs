@@ -124,7 +124,7 @@ impl<'a> TraceRows<'a> {
             let first_seq = totals.costs.hits - records.len() as i64;
             self.tables.instructions.append(records.len(), |columns| {
                 add_instructions(columns, wave_id, first_seq, records, gaps, program);
- add_queued(columns, records, batch.has_queued);
+                add_queued(columns, records, batch.has_queued);
             })?;
             let time = self.state_times.entry(run.wave.ordinal).or_insert(run.wave.begin);
             self.tables.states.append(spans.len(), |columns| add_states(columns, wave_id, time, spans))?;
@@ -287,7 +287,8 @@ impl<'a> TraceRows<'a> {
                 value: value.into(),
             }))?;
         }
-        self.markers.add(batch, |ordinal| wave_id(trace_id, ordinal), &mut self.tables.markers)?;
+        let ids = self.ids();
+        self.markers.add(batch, |ordinal| ids.wave_id(ordinal), &mut self.tables.markers)?;
         let clocks = batch.clocks.iter();
         self.tables.clocks.extend(clocks.map(|pair| ClockRow {
             trace_id,
@@ -295,10 +296,6 @@ impl<'a> TraceRows<'a> {
             realtime_ticks: pair.realtime_ticks,
         }))
     }
-}
-
-fn wave_id(trace_id: i64, ordinal: WaveOrdinal) -> i64 {
-    trace_id << WaveOrdinal::BITS | i64::from(ordinal)
 }
 
 fn add_instructions(

@@ -119,10 +119,8 @@ impl Queued {
     /// What does not fit is unknown.
     #[inline]
     pub fn new(cycles: Cycles) -> Self {
-        match cycles.to_le_bytes() {
-            [low, middle, high, 0, 0, 0, 0, 0] => Self([low, middle, high]),
-            _ => Self::UNKNOWN,
-        }
+        let [low, middle, high, ..] = (cycles as u64).min(0xff_ffff).to_le_bytes();
+        Self([low, middle, high])
     }
 
     #[inline]

@@ -53,6 +53,8 @@ enum Cursor {
 pub struct Walk {
     cursor: Cursor,
     pub previous_end: Cycles,
+    /// How many of the held records follow the next loss of data, and so say nothing of those before it.
+    pub past_a_loss: usize,
     /// An instruction with a unit has taken an immediate's record, which may have been that of a wait after it.
     owes_a_wait: bool,
     /// The wave has not been counted as mismatched, and no lost data would excuse it.
@@ -64,6 +66,7 @@ impl Walk {
         Self {
             cursor: Cursor::Adrift(Doubt::NoEntry),
             previous_end: begin,
+            past_a_loss: 0,
             owes_a_wait: false,
             accountable: !after_lost_data,
         }
@@ -175,7 +178,7 @@ impl<'a> Stitcher<'a> {
         match category {
             Category::Context => return 1,
             Category::None => walk.cursor = Cursor::Adrift(Doubt::NoKind),
-            _ if self.is_optional(line) && !self.left_a_record(line, records) => {
+            _ if self.is_optional(line) && !self.left_a_record(line, &records[..records.len() - walk.past_a_loss]) => {
                 if quirk == Quirk::BarrierWait && self.silent_waits.last().is_none_or(|last| !last.is_before(records)) {
                     self.silent_waits.extend(SilentWait::new(line, previous_end, records));
                 }

@@ -83,6 +83,19 @@ impl Timeline {
         self.state = state;
     }
 
+    /// The same as [`Self::enter`], but faster where the state seldom changes.
+    #[inline(always)]
+    pub fn enter_steadily(&mut self, state: WaveState, time: Cycles) {
+        let duration = (time - self.since).max(0);
+        match self.states.last_mut() {
+            Some(last) if last.state == self.state => last.duration += duration,
+            _ if duration > 0 => self.states.push(StateSpan { state: self.state, duration }),
+            _ => {}
+        }
+        self.since += duration;
+        self.state = state;
+    }
+
     /// Takes back the states after `time`, or extends the last up to it, and goes on from there in `state`.
     pub fn rewind(&mut self, state: WaveState, time: Cycles) {
         while let Some(last) = self.states.pop_if(|last| self.since - last.duration >= time) {
@@ -181,15 +194,24 @@ impl Timeline {
 
     fn stitch(&mut self, count: usize, wave_end: Cycles, stitcher: &mut Stitcher) {
         let mut done = 0;
+        self.find_next_loss();
         while let Some((position, anchor)) = self.anchors.pop_front_if(|(position, _)| *position < count) {
             stitcher.stitch(&mut self.walk, &mut self.records[done..], position - done, wave_end);
             stitcher.anchor(&mut self.walk, anchor);
+            if anchor == Anchor::Lost {
+                self.find_next_loss();
+            }
             done = position;
         }
         stitcher.stitch(&mut self.walk, &mut self.records[done..], count - done, wave_end);
         for (position, _) in &mut self.anchors {
             *position -= count;
         }
+    }
+
+    fn find_next_loss(&mut self) {
+        let loss = self.anchors.iter().find(|(_, anchor)| *anchor == Anchor::Lost);
+        self.walk.past_a_loss = loss.map_or(0, |&(position, _)| self.records.len().saturating_sub(position));
     }
 
     fn drain(

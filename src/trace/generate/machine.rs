@@ -273,7 +273,11 @@ impl<'a, E: Encoder> Machine<'a, E> {
 
     /// To where the wave now is.
     fn record_jump(&mut self, seat: usize, jump: fn(LoadAddress) -> WaveEvent) -> io::Result<()> {
-        let address = self.plan.code_object.address.wrapping_add(self.seats[seat].path.instruction.vaddr);
+        let Seat { path: Path { instruction, .. }, next, .. } = self.seats[seat];
+        // A wave that has reported its arrival at a barrier goes on after it.
+        let has_arrived = next != Next::Begin && instruction.operation.class == Class::Barrier;
+        let size = if has_arrived && self.shows_arrival_only() { instruction.size } else { 0 };
+        let address = self.plan.code_object.address.wrapping_add(instruction.vaddr).wrapping_add(size.into());
         self.record(seat, jump(address))
     }
 }

@@ -12,6 +12,7 @@ use crate::trace::rdna::layout::*;
 use crate::trace::rdna::ops::code;
 use crate::trace::rdna::pipes::Pipe;
 use crate::trace::rdna::recent::RecentSlots;
+use crate::trace::rdna::shapes::{Kind, Shape};
 use crate::trace::{header, registers, userdata};
 
 /// Double precision at a 32nd of the rate, as on the Radeon cards.
@@ -43,7 +44,7 @@ impl<'a, W: Write> RdnaEncoder<'a, W> {
         {
             return Err(invalid("RDNA traces one SIMD of 16 waves, and has CUs 0 to 7 and 128 to 135"));
         }
-        let prefixes = (0..=u8::MAX).rev().map(|byte| (layout.shapes[usize::from(byte)].kind, byte)).collect();
+        let prefixes = (0..=u8::MAX).rev().map(|byte| (layout.shapes.of(byte.into()).kind, byte)).collect();
         let (due, recent) = Default::default();
         let mut encoder = Self { plan, layout, out, unwritten: 0, bits: 0, clock: 0, due, recent, prefixes };
         let header = header::VERSION.put(layout.version)
@@ -55,7 +56,7 @@ impl<'a, W: Write> RdnaEncoder<'a, W> {
     }
 
     fn shape(&self, kind: Kind) -> Shape {
-        self.layout.shapes[usize::from(self.prefixes[&kind])]
+        self.layout.shapes.of(self.prefixes[&kind].into())
     }
 
     fn put_bits(&mut self, word: u64, bits: u8) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Tells an RDNA trace from a buffer of other data that was saved behind a trace's header.
 
-use super::layout::{Kind, Layout, Stamp, register};
+use super::layout::{Layout, Stamp, register};
+use super::shapes::Kind;
 use super::tokens::{Token, Tokens, stamp};
 use crate::trace::health::Break;
 use crate::trace::userdata::PACKET_REGISTER;

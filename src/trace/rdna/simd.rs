@@ -1,9 +1,10 @@
 //! The waves of the traced SIMD, and the tokens that tell of their instructions.
 
-use super::layout::{Kind, Layout, SLOTS, WAVES, executed, vector};
+use super::layout::{Layout, SLOTS, WAVES, executed, vector};
 use super::ops::{Effect, Op, Rates};
 use super::pipes::{Issue, Pipe, Pipes};
 use super::recent::RecentSlots;
+use super::shapes::Kind;
 use super::tokens::Token;
 use super::wave::Wave;
 use crate::model::{Category, Cycles, OtherSimdIssue, Queued, TraceBatch};

@@ -1,6 +1,7 @@
 //! Splits an RDNA trace into tokens and gives each its time.
 
-use super::layout::{BLOCK, Kind, Layout, Shape, Stamp};
+use super::layout::{BLOCK, Layout, Stamp};
+use super::shapes::{Kind, Shape};
 use crate::model::Cycles;
 use crate::trace::Damage;
 use crate::trace::health::Break;
@@ -42,20 +43,21 @@ impl<'a> Tokens<'a> {
         let bytes = self.bytes.get(..until).unwrap_or(self.bytes);
         let word_at = |read: usize| Some(u64::from_le_bytes(*bytes.get(read / 8..)?.first_chunk()?) >> (read % 8));
         let (mut read, mut clock) = (self.read, self.clock);
-        let mut head = word_at(read).unwrap_or_default();
         while let Some(word) = word_at(read) {
-            // The first byte comes from the word before, so that the look-up need not wait for this one's load.
-            let shape = layout.shapes[usize::from(head as u8)];
-            let bits = match shape.kind {
-                Kind::Padding => padding(word, layout.shapes[0]),
-                kind if kind > Kind::LAST_COMMON => break,
-                kind => {
-                    clock += cycles(shape, word);
-                    handle(Token { kind, word, time: clock });
-                    shape.bits.into()
-                }
+            // With an arm for each kind, lengths are constants, and the next token need not wait for this look-up.
+            read += match layout.shapes.of(word).kind {
+                Kind::Padding => padding(word, layout.shapes.of(0)),
+                Kind::Time => take(layout, Kind::Time, word, &mut clock, &mut handle),
+                Kind::Instruction => take(layout, Kind::Instruction, word, &mut clock, &mut handle),
+                Kind::Vector => take(layout, Kind::Vector, word, &mut clock, &mut handle),
+                Kind::Immediate => take(layout, Kind::Immediate, word, &mut clock, &mut handle),
+                Kind::Immediates => take(layout, Kind::Immediates, word, &mut clock, &mut handle),
+                Kind::Ready => take(layout, Kind::Ready, word, &mut clock, &mut handle),
+                Kind::AluExecuted => take(layout, Kind::AluExecuted, word, &mut clock, &mut handle),
+                Kind::MemoryExecuted => take(layout, Kind::MemoryExecuted, word, &mut clock, &mut handle),
+                Kind::Misc => take(layout, Kind::Misc, word, &mut clock, &mut handle),
+                _ => break,
             };
-            (read, head) = (read + bits, word >> bits);
         }
         (self.read, self.clock) = (read, clock);
     }
@@ -64,7 +66,7 @@ impl<'a> Tokens<'a> {
     #[inline(always)]
     pub fn next(&mut self, layout: &Layout) -> Option<Token> {
         let (offset, word) = (self.position(), self.peek());
-        let shape = layout.shapes[usize::from(word as u8)];
+        let shape = layout.shapes.of(word);
         self.read += usize::from(shape.bits);
         if self.read > 8 * self.bytes.len() {
             // The GPU stops at the end of a block, even in the middle of a token.
@@ -100,7 +102,7 @@ impl<'a> Tokens<'a> {
     fn skip_extensions(&mut self, layout: &Layout) {
         while self.position() < self.bytes.len() {
             let word = self.peek();
-            self.read += match layout.shapes[usize::from(word as u8)] {
+            self.read += match layout.shapes.of(word) {
                 _ if word & 1 == 1 => 8,
                 Shape { kind: Kind::Padding, bits, .. } => bits.into(),
                 _ => return,
@@ -120,14 +122,25 @@ pub fn stamp(layout: &Layout, word: u64) -> Stamp {
     layout.stamps[layout.stamp_kind.get(word) as usize]
 }
 
+/// Hands over a token that is known to be of `kind`, and returns its length.
+#[inline(always)]
+fn take(layout: &Layout, kind: Kind, word: u64, clock: &mut Cycles, handle: &mut impl FnMut(Token)) -> usize {
+    let shape = layout.shapes.sole(kind).unwrap_or(layout.shapes.of(word));
+    *clock += cycles(shape, word);
+    handle(Token { kind, word, time: *clock });
+    // A token that ends in the middle of a byte is usually padded.
+    let is_padded = shape.bits % 8 == 4 && word >> shape.bits & 0xf == 0;
+    usize::from(shape.bits) + 4 * usize::from(is_padded)
+}
+
 #[inline(always)]
 fn cycles(shape: Shape, word: u64) -> Cycles {
     shape.delta().get(word) as Cycles + Cycles::from(shape.least_cycles)
 }
 
-/// The bits in a run of padding, as far as the word then still holds the next token's first byte.
+/// The bits in a run of padding, as far as the word holds it.
 #[inline(always)]
 fn padding(word: u64, one: Shape) -> usize {
-    let (zeros, one) = ((word | 1 << 48).trailing_zeros() as usize, usize::from(one.bits));
+    let (zeros, one) = ((word | 1 << 56).trailing_zeros() as usize, usize::from(one.bits));
     (zeros & !(one - 1)).max(one)
 }

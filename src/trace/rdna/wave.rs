@@ -69,7 +69,7 @@ impl Wave {
     #[inline(always)]
     fn account_issue(&mut self, time: Cycles) -> Cycles {
         let stall = if self.timeline.state == WaveState::Stall { (time - self.timeline.since).max(0) } else { 0 };
-        self.timeline.enter(WaveState::Exec, time);
+        self.timeline.enter_steadily(WaveState::Exec, time);
         stall
     }
 
@@ -84,15 +84,15 @@ impl Wave {
     #[inline(always)]
     fn account_immediate(&mut self, position: usize, time: Cycles) -> Cycles {
         let start = self.timeline.records[..position].last().map_or(time, |previous| previous.end().min(time));
-        self.timeline.enter(WaveState::Wait, start);
-        self.timeline.enter(WaveState::Exec, time + 1);
+        self.timeline.enter_steadily(WaveState::Wait, start);
+        self.timeline.enter_steadily(WaveState::Exec, time + 1);
         time - start
     }
 
     #[inline(always)]
     pub fn ready(&mut self, time: Cycles) {
         if time > self.deaf_until {
-            self.timeline.enter(WaveState::Stall, time);
+            self.timeline.enter_steadily(WaveState::Stall, time);
         }
     }
 
@@ -183,7 +183,7 @@ impl Wave {
     /// `s_endpgm` sends no token, so its record is what remains of the wave's life.
     pub fn end(&mut self, time: Cycles) {
         let timeline = &mut self.timeline;
-        timeline.enter(WaveState::Empty, time);
+        timeline.enter_steadily(WaveState::Empty, time);
         timeline.whole &= !self.suspended;
         if let Some(start) = timeline.records.last().map(Executed::end).filter(|&end| end < time && !self.suspended) {
             timeline.push(Category::Message, start, 0, time - start);

@@ -7,7 +7,7 @@ use wavelake::trace::generate::{Listing, Plan};
 use wavelake::trace::{Error, identify, survey};
 
 use super::decoded::{WHOLE, decode, try_decode};
-use super::kernels::{KERNEL, generate, kernel, random_dispatch};
+use super::kernels::{KERNEL, any_dispatch, generate, kernel};
 
 fn sound() -> (Listing, Vec<u8>) {
     let code = kernel(&["v_nop", "ds_read_b32 v0, v1", "s_waitcnt lgkmcnt(0)", "s_cbranch_scc1 65532", "s_endpgm"]);
@@ -72,7 +72,7 @@ fn damage_keeps_what_came_before_and_names_its_offset() {
 fn cut_flipped_and_spliced_traces_never_panic() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for seed in 0..200 {
-        let (code, plan) = random_dispatch(seed);
+        let (code, plan) = any_dispatch(seed);
         let (sound, _) = generate(&code, &plan);
         for _ in 0..10 {
             let mut bytes = sound.clone();

@@ -8,7 +8,7 @@ use wavelake::trace::generate::{self, BarrierWaits, Latencies, Listing, Plan, Tr
 use wavelake::trace::{Decoder, Survey, survey};
 
 use super::decoded::{DecodedWave, Record, decode, try_decode};
-use super::kernels::{KERNEL, function, generate, kernel, random_dispatch};
+use super::kernels::{KERNEL, any_dispatch, function, generate, kernel};
 
 const LOOP: &[&str] = &[
     "s_load_dword s0, s[0:1], 0x0",
@@ -46,7 +46,7 @@ fn agree(plan: &Plan, code: &Listing, decoded: &TrueStep, truth: &TrueStep) -> b
 #[test]
 fn every_address_and_issue_time_is_recovered() {
     for seed in 0..300 {
-        let (code, plan) = random_dispatch(seed);
+        let (code, plan) = any_dispatch(seed);
         let (bytes, truth) = generate(&code, &plan);
         let decoded = decode(&bytes, &code);
         assert_eq!(decoded.diagnostics, [], "seed {seed}");
@@ -68,7 +68,7 @@ fn every_address_and_issue_time_is_recovered() {
 #[test]
 fn the_size_of_batches_changes_nothing() {
     for seed in 0..100 {
-        let (code, plan) = random_dispatch(seed);
+        let (code, plan) = any_dispatch(seed);
         let (bytes, _) = generate(&code, &Plan { lost: (seed % 4 == 0).then_some(900..1000), ..plan });
         let whole = decode(&bytes, &code);
         for batch_bytes in [1, 100] {
@@ -156,7 +156,7 @@ fn a_context_switch_is_one_record_that_covers_the_pause() {
 fn after_lost_data_addresses_are_unknown_until_the_next_anchor_and_never_wrong() {
     let (mut unknown, mut regained) = (0, 0);
     for seed in 0..200 {
-        let (code, plan) = random_dispatch(seed);
+        let (code, plan) = any_dispatch(seed);
         let (bytes, truth) = generate(&code, &Plan { lost: Some(800..1100), ..plan.clone() });
         let decoded = decode(&bytes, &code);
         for wave in &decoded.waves {

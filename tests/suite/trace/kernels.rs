@@ -77,10 +77,18 @@ fn block(generation: Generation, random: &mut ChaCha8Rng, depth: u32) -> Vec<Str
     lines
 }
 
-/// A kernel that calls a function, and a plan with some of everything but lost data. The generations take turns.
+/// A kernel that calls a function, and a plan with some of everything but lost data.
 pub fn random_dispatch(seed: u64) -> (Listing, Plan) {
+    random_dispatch_on(Generation::Gfx9, seed)
+}
+
+/// The same, with the generations taking turns.
+pub fn any_dispatch(seed: u64) -> (Listing, Plan) {
+    random_dispatch_on(Generation::ALL[seed as usize % Generation::ALL.len()], seed)
+}
+
+fn random_dispatch_on(generation: Generation, seed: u64) -> (Listing, Plan) {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let generation = Generation::ALL[seed as usize % Generation::ALL.len()];
     let is_gfx9 = generation == Generation::Gfx9;
     let kernel = function_on(
         generation,

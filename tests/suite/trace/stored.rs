@@ -92,8 +92,8 @@ fn markers_are_named_and_paired_into_regions_on_every_generation() {
         let Some((code, plan)) = marked(&scratch, target, &values, funcmap) else { return };
         scratch.write(TRACE, generate(&code, &plan).0);
         scratch.ingest().succeeds();
-        let names = scratch.rows("select coalesce(name, '-') from markers where wave_id = 0 order by time");
-        assert_eq!(names.join(" "), "outer() tick - load store store tick - outer()", "{target}");
+        let names = scratch.rows("select coalesce(name, '?') from markers where wave_id = 0 order by time");
+        assert_eq!(names.join(" "), "outer() tick ? load store store tick ? outer()", "{target}");
         let step = if target == "gfx942" { 84 } else { 21 };
         let row = |name, kind, steps, own| format!("k0|{name}|{kind}|2|{}|{}", 2 * steps * step, 2 * own * step);
         let scope = |name, steps, own| row(name, "scope", steps, own);

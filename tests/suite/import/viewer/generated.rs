@@ -95,7 +95,10 @@ fn comparable(mut decoded: Decoded) -> Decoded {
         // A folder does not tell them from traps.
         wave.end = wave.end.map(|end| WaveEnd { context_switches: 0, ..end });
     }
-    decoded.markers.iter_mut().for_each(|marker| marker.wave = marker.wave.map(|ordinal| ordinals[&ordinal]));
+    for marker in &mut decoded.markers {
+        *marker =
+            Marker { wave: marker.wave.map(|ordinal| ordinals[&ordinal]), launched: None, entry: None, ..*marker };
+    }
     decoded.waves.sort_by_key(|wave| wave.wave.ordinal);
     decoded.stays.sort_by_key(|stay| (stay.place, stay.begin));
     Decoded { launches: Vec::new(), ..decoded }
