@@ -106,6 +106,8 @@ impl<'a> Stitcher<'a> {
     pub fn anchor(&mut self, walk: &mut Walk, anchor: Anchor) {
         walk.accountable &= anchor != Anchor::Lost;
         walk.cursor = match (anchor, walk.cursor) {
+            // A trap came just after a silent wait, which has yet to get its record.
+            (Anchor::At(pc), Cursor::At(line)) if self.is_silent_wait_before(line, pc) => Cursor::At(line),
             (Anchor::At(pc), _) => self.routes.locate(pc).map_or(Cursor::Adrift(Doubt::NoCode), Cursor::At),
             (_, adrift @ Cursor::Adrift(_)) => adrift,
             (Anchor::Blank, _) => Cursor::Adrift(Doubt::NoJumpTarget),
@@ -209,6 +211,12 @@ impl<'a> Stitcher<'a> {
     fn is_optional(&self, line: LineIndex) -> bool {
         let quirk = self.quirk(line);
         quirk == Quirk::Optional || quirk == Quirk::BarrierWait && self.silent_barrier_waits
+    }
+
+    fn is_silent_wait_before(&mut self, line: LineIndex, pc: Pc) -> bool {
+        let is_silent_wait = self.silent_barrier_waits && self.quirk(line) == Quirk::BarrierWait;
+        is_silent_wait
+            && self.routes.locate(pc).is_some_and(|next| self.routes.follow(line, Category::Immed) == Some(next))
     }
 
     /// Whether the first record is that of the optional `line`. The reading that the following records bear out wins.
