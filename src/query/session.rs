@@ -72,7 +72,11 @@ impl Session {
     }
 
     pub fn canned(&mut self, request: &Request) -> Result<Answer> {
-        let mut answer = self.start(&request.sql(), request.values(), &request.filters)?;
+        // Planning is most of a canned query's time, and they are written to need no second pass.
+        let passes = self.set_optimizer_passes(1);
+        let answer = self.start(&request.sql(), request.values(), &request.filters);
+        self.set_optimizer_passes(passes);
+        let mut answer = answer?;
         answer.describe(request);
         if answer.is_empty()? {
             let needs = request.query.header.needs.as_deref().unwrap_or("another kind of recording");
@@ -80,6 +84,12 @@ impl Session {
             answer.notes.entry(why).or_default();
         }
         Ok(answer)
+    }
+
+    /// Returns the number before.
+    fn set_optimizer_passes(&self, passes: usize) -> usize {
+        let state = self.context.state_ref();
+        std::mem::replace(&mut state.write().config_mut().options_mut().optimizer.max_passes, passes)
     }
 
     /// Blames the filters if they match nothing, and else says what was `needed`.
