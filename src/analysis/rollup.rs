@@ -161,7 +161,8 @@ impl<'a> Rollup<'a> {
         let placed = hit.into_iter().map(|((index, line), sums)| {
             let (mut totals, reasons) = (CodeTotals::default(), self.steps.steps[index.get()].reasons);
             totals.add(sums.costs, reasons);
-            totals.add_cycles(Reason::Idle, -sums.idle_in_barrier);
+            totals.add_cycles(Reason::Idle, -sums.idle_in_barrier - sums.idle_suspended);
+            totals.add_cycles(Reason::Suspended, sums.idle_suspended);
             totals.add_cycles(Reason::Barrier, sums.barrier_gaps);
             totals.expose(exposure.take_placed(index, reasons.0));
             (Some(line.code_id), totals)

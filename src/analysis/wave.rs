@@ -20,6 +20,8 @@ pub(super) struct LineSums {
     pub idle_in_barrier: Cycles,
     /// For a barrier, the gaps after it.
     pub barrier_gaps: Cycles,
+    /// The part of `idle` that was spent in a trap or switched out.
+    pub idle_suspended: Cycles,
 }
 
 /// What all the waves of a trace add to.
@@ -109,7 +111,7 @@ impl OpenWave {
         sums.lines[line.get()].costs += costs;
 
         if self.unplaced.is_some() {
-            self.bridge_unplaced();
+            self.bridge_unplaced(costs.idle, &mut sums.lines[line.get()]);
         }
         if self.barriers.attentive {
             self.leave_barrier(record, costs.idle, sums, around);
@@ -173,9 +175,16 @@ impl OpenWave {
     }
 
     #[cold]
-    fn bridge_unplaced(&mut self) {
+    fn bridge_unplaced(&mut self, gap: Cycles, next: &mut LineSums) {
         let Some(stretch) = self.unplaced.take() else { return };
-        self.bridged += stretch.totals.costs.hits;
+        let Costs { hits, latency, stall, idle, .. } = stretch.totals.costs;
+        self.bridged += hits;
+        // The gap covers the stretch, which would otherwise count twice.
+        self.totals += Costs { latency: -latency, stall: -stall, idle: -idle, ..Costs::default() };
+        let suspended = stretch.totals.reasons().find(|&(reason, _)| reason == Reason::Suspended);
+        if !self.barriers.is_held_in_gap() {
+            next.idle_suspended += suspended.map_or(0, |(_, share)| share.cycles.min(gap));
+        }
         if stretch.hides_code {
             self.in_flight.lose();
         }

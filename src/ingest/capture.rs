@@ -21,13 +21,15 @@ use super::{
 };
 use crate::dataset::{self, Admission, Attempt, Dataset, Submission};
 use crate::discover::Capture;
-use crate::model::{Diagnostic, DiagnosticKind, Enumeration};
+use crate::model::{Diagnostic, DiagnosticKind, Enumeration, Severity};
 use crate::tables::{
     self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, KernelTotals, Traces,
 };
 
 /// Stored timings equal those of this decoder. `docs/decoding.md` lists the exceptions.
 const TIMING_RULES: &str = "rocprof-trace-decoder 0.1.6";
+
+const UNREADABLE: &str = "none of its measurements can be read";
 
 pub fn bytes(capture: &Capture) -> u64 {
     capture.files().map(|file| file.size).sum()
@@ -52,7 +54,7 @@ pub fn ingest(capture: &Capture, job: &Job, dataset: &Dataset, progress: &dyn Pr
     reports
 }
 
-/// Only raw traces report as they go, so the rest of a capture is counted at its end.
+/// Only traces report as they go, so the rest of a capture is counted at its end.
 struct Tally<'a> {
     progress: &'a dyn Progress,
     bytes: AtomicU64,
@@ -84,9 +86,7 @@ impl Process<'_> {
         let code = code::assemble(capture, facts, &job.candidates, diagnostics);
         let raw = identity::readable(capture, &code, diagnostics);
         let Identity { measurements, supporting } = Identity::of(capture, &raw, facts, &code);
-        let is_blank = facts.measured.is_empty() && raw.is_empty() && capture.viewer_folders.is_empty();
-        let is_unreadable = measurements.is_empty() || (is_blank && health(diagnostics) != Health::Ok);
-        ensure!(!is_unreadable, "none of its measurements can be read");
+        ensure!(!measurements.is_empty(), UNREADABLE);
 
         let (options, labels, replace) = (job.options.fingerprint(), job.options.labels.clone(), job.options.replace);
         let attempt = match dataset.admit(Submission {
@@ -158,7 +158,10 @@ impl Store<'_> {
             samples,
             counters,
         };
-        let health = self.settle_diagnostics(&findings, diagnostics);
+        let is_empty = findings.dispatches == 0 && findings.samples == 0 && findings.counters == 0;
+        let has_errors = diagnostics.iter().any(|diagnostic| diagnostic.kind.severity() == Severity::Error);
+        ensure!(!(is_empty && has_errors), UNREADABLE);
+        let health = settle_diagnostics(diagnostics, is_empty);
 
         write_table::<tables::Kernels>(self.attempt, kernels)?;
         write_table::<Agents>(self.attempt, self.facts.agents.rows())?;
@@ -167,16 +170,6 @@ impl Store<'_> {
         write_table::<Diagnostics>(self.attempt, diagnostics.iter().map(diagnostic_row))?;
         write_table::<Captures>(self.attempt, [self.capture_row(findings.gpu.clone(), health)])?;
         Ok((findings, health))
-    }
-
-    fn settle_diagnostics(&self, findings: &Findings, diagnostics: &mut Vec<Diagnostic>) -> Health {
-        // A file can be read for two purposes, and be found wanting both times.
-        *diagnostics = diagnostics.drain(..).unique().collect();
-        if findings.dispatches == 0 && findings.samples == 0 {
-            let blanks = diagnostics.iter_mut().filter(|diagnostic| diagnostic.kind == DiagnosticKind::NoRecords);
-            blanks.for_each(|blank| blank.kind = DiagnosticKind::EmptyProfile);
-        }
-        health(diagnostics)
     }
 
     fn gpu(&self, traced: &[Traced]) -> Option<String> {
@@ -214,6 +207,14 @@ impl Store<'_> {
         let rules = self.streams.iter().map(|stream| if stream.is_raw() { TIMING_RULES } else { as_decoded });
         Some(rules.unique().sorted().join(", or ")).filter(|rules| !rules.is_empty())
     }
+}
+
+fn settle_diagnostics(diagnostics: &mut Vec<Diagnostic>, is_empty: bool) -> Health {
+    // A file can be read for two purposes, and be found wanting both times.
+    *diagnostics = diagnostics.drain(..).unique().collect();
+    let blanks = diagnostics.iter_mut().filter(|diagnostic| is_empty && diagnostic.kind == DiagnosticKind::NoRecords);
+    blanks.for_each(|blank| blank.kind = DiagnosticKind::EmptyProfile);
+    health(diagnostics)
 }
 
 fn diagnostic_row(diagnostic: &Diagnostic) -> DiagnosticRow {

@@ -1,6 +1,6 @@
 //! A capture's launches, from the profiler's records, its traces and its listings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -21,8 +21,13 @@ pub struct TracedLaunch {
 /// `traced` is in the order of the dispatches. `listed` has the launches that come with a listing's totals.
 pub fn rows(store: &Store, traced: &[Traced], listed: Vec<TracedLaunch>, kernels: &mut Kernels) -> Vec<DispatchRow> {
     let mut launches: BTreeMap<_, _> = listed.into_iter().map(|launch| (launch.dispatch.id, launch)).collect();
+    let mut sharing = BTreeSet::new();
     for traces in traced.chunk_by(|a, b| a.row.dispatch_id == b.row.dispatch_id) {
         let mut launch = traced_launch(store, traces, kernels);
+        let executed = traces.iter().flat_map(|trace| &trace.entries).filter(|(_, used)| used.instructions > 0);
+        if !executed.map(|(&entry, used)| used.kernel_id.ok_or(entry)).all_equal() {
+            sharing.insert(launch.dispatch.id);
+        }
         launch.kernel_id = launch.kernel_id.or_else(|| launches.get(&launch.dispatch.id)?.kernel_id);
         launches.insert(launch.dispatch.id, launch);
     }
@@ -45,9 +50,10 @@ pub fn rows(store: &Store, traced: &[Traced], listed: Vec<TracedLaunch>, kernels
     let settled: BTreeMap<_, _> =
         merged.iter().filter_map(|&(_, id, _)| id).unique().map(|id| (id, kernels.settle(id))).collect();
     merged.sort_by_key(|(dispatch, ..)| dispatch.id);
-    let row = |(dispatch, id, serialized): (_, Option<i64>, _)| {
+    let row = |(dispatch, id, serialized): (Dispatch, Option<i64>, _)| {
         let id = id.and_then(|id| settled.get(&id).copied());
         let mut row = row(store, &dispatch, id, serialized);
+        row.shares_trace = sharing.contains(&dispatch.id);
         wave_limit::fill(&mut row, kernels.chip(id), &id.map(|id| kernels.resources(id)).unwrap_or_default());
         row
     };

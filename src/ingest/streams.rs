@@ -1,7 +1,7 @@
 //! Picks the source of each shader engine's trace: its raw file, or else the profiler's decoding of it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::discover::{Capture, InputFile, TraceFile, ViewerFolder};
 use crate::import::viewer;
@@ -22,6 +22,18 @@ pub struct Stream<'a> {
 pub enum Origin<'a> {
     Raw(&'a InputFile),
     Viewer(&'a ViewerFolder, i64),
+}
+
+/// The viewer folder that was last read. The engines of a dispatch follow each other, so they share it.
+#[derive(Default)]
+pub struct LastFolder(Option<(PathBuf, viewer::Folder)>);
+
+impl LastFolder {
+    /// What is wrong with the folder was noted when its engines were counted.
+    pub fn open(&mut self, folder: &ViewerFolder) -> &viewer::Folder {
+        self.0.take_if(|(path, _)| *path != folder.path);
+        &self.0.get_or_insert_with(|| (folder.path.clone(), viewer::Folder::open(&folder.files).0)).1
+    }
 }
 
 impl Stream<'_> {

@@ -13,12 +13,11 @@ use super::capture::Store;
 use super::dispatch_totals::DispatchTotals;
 use super::kernel_totals::WaveSums;
 use super::kernels::Kernels;
-use super::streams::{Origin, Stream};
+use super::streams::{LastFolder, Origin, Stream};
 use super::trace_rows::{PartTables, TraceRows};
 use super::untraced::UntracedTotals;
 use super::{CodeBook, Progress};
 use crate::analysis::{BatchFindings, Machine, Rollup, TraceTotals};
-use crate::import::viewer;
 use crate::model::{CodeId, Diagnostic, Function, Launch, Pc, Program, TraceBatch, TraceReader};
 use crate::tables::TraceRow;
 use crate::trace::Decoder;
@@ -60,11 +59,11 @@ pub fn store(
     let totals = Mutex::new(DispatchTotals::new(store.attempt, dispatch_ids, untraced));
     let store_part = |(part, trace_ids): (u32, Vec<usize>)| {
         let mut tables = PartTables::new(store.attempt, part);
-        let mut traced = Vec::new();
+        let (mut traced, mut last_folder) = (Vec::new(), LastFolder::default());
         for trace_id in trace_ids {
             let stream = &store.streams[trace_id];
             let rows = TraceRows::new(trace_id as i64, stream, kernels, &mut tables);
-            let (trace, trace_totals) = Pass { rows, code: store.code, progress }.over(stream)?;
+            let (trace, trace_totals) = Pass { rows, code: store.code, progress }.over(stream, &mut last_folder)?;
             totals.lock().unwrap_or_else(PoisonError::into_inner).add(trace.row.dispatch_id, trace_totals.code)?;
             traced.push(trace);
         }
@@ -106,7 +105,7 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn over(self, stream: &Stream) -> Result<(Traced, TraceTotals)> {
+    fn over(self, stream: &Stream, last_folder: &mut LastFolder) -> Result<(Traced, TraceTotals)> {
         let code = self.code;
         match stream.origin {
             Origin::Raw(file) => {
@@ -118,9 +117,9 @@ impl Pass<'_> {
                     newly_done.len() as u64
                 })
             }
-            // What is wrong with the folder was noted when its engines were counted.
             Origin::Viewer(folder, engine) => {
-                self.read(viewer::Folder::open(&folder.files).0.reader(engine, code), |_| 0)
+                let mut bytes = stream.bytes;
+                self.read(last_folder.open(folder).reader(engine, code), |_| std::mem::take(&mut bytes))
             }
         }
     }

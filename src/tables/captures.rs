@@ -117,6 +117,8 @@ tables! {
         lds_bytes: Option<i64> [Bytes],
         /// It ran under counters or a thread trace, which run kernels one at a time. Do not pool its time with others'.
         serialized: bool,
+        /// Its traces hold instructions of other kernels too. What has no kernel of its own is then credited to none.
+        shares_trace: bool,
         /// The most of its waves that a SIMD can hold. Null if something that is not known could lower it.
         wave_limit: Option<i64> [Count],
         /// What sets that limit. Where several do, the first of these.

@@ -36,7 +36,8 @@ tables! {
         context_switches: i64 [Count],
         /// Instructions that it executed.
         instruction_count: i64 [Count],
-        /// The sum of their `duration`.
+        /// The sum of their `duration`. The time of one with no `code_id` counts once: as the `idle` of the next that
+        /// has one, if there is such a one.
         total_latency: i64 [Cycles],
         /// The sum of their `stall`.
         total_stall: i64 [Cycles],

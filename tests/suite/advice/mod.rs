@@ -5,5 +5,5 @@ mod findings;
 mod limits;
 mod matrix_times;
 mod residency;
-mod traced;
+pub mod traced;
 mod tuning;

@@ -86,3 +86,11 @@ fn input_with_no_measurements_is_explained_and_makes_no_dataset() {
         assert!(report.contains(cause) && !scratch.path("ds").exists(), "{report}");
     }
 }
+
+#[test]
+fn a_lone_listing_that_cannot_be_read_fails() {
+    let scratch = Scratch::empty();
+    let header = "CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source";
+    scratch.write("in/stats.csv", format!("{header}\n{}\n", "x".repeat(5 << 20)));
+    assert!(scratch.ingest().exits_with(1).stderr.contains("in/stats.csv"));
+}
