@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use wavelake::analysis::Reason;
+use wavelake::analysis::{Reason, RegionKind};
 use wavelake::dataset::{Admission, Attempt, Dataset, FileDigest, Submission, digest};
 use wavelake::model::{Class, Generation, Unit};
 use wavelake::tables::*;
@@ -254,5 +254,27 @@ impl Recording {
                 })
             });
         write::<CycleReasons>(attempt, reasons);
+        let queues = rows().map(|(code_id, it)| QueueStatsRow {
+            trace_id: 0,
+            dispatch_id,
+            code_id,
+            hits: it.hits,
+            queued: it.stall.1,
+            max_queued: it.stall.1,
+        });
+        write::<QueueStats>(attempt, queues);
+        let region = RegionStatsRow {
+            trace_id: 0,
+            dispatch_id,
+            kernel_id: Some(1),
+            kind: RegionKind::Scope,
+            name: "load".into(),
+            passes: 3,
+            cycles: 100,
+            own_cycles: 80,
+            min_cycles: 20,
+            max_cycles: 50,
+        };
+        write::<RegionStats>(attempt, [region]);
     }
 }
