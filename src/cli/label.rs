@@ -11,6 +11,10 @@ use super::ingest_report::{counted, say};
 use crate::dataset::Dataset;
 use crate::query::parse_label;
 
+/// clap would put the dataset last.
+const USAGE: &str =
+    "wavelake label <DATASET> [KEY=VALUE]... [--remove <KEY>]... <--label <KEY=VALUE>|--capture <ID>|--all>";
+
 const EXAMPLES: &str = "\
 Examples:
   wavelake label ds baseline=yes --capture 4711
@@ -18,10 +22,11 @@ Examples:
 
 /// Set or remove labels of stored captures
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = USAGE)]
 #[command(group = ArgGroup::new("edit").args(["set", "remove"]).required(true).multiple(true))]
 #[command(group = ArgGroup::new("which").args(["labels", "captures", "all"]).required(true).multiple(true))]
 pub struct Args {
+    /// A folder that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// The labels to set

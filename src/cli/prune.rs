@@ -35,6 +35,7 @@ order by microseconds desc, capture_id desc";
 #[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("which").args(CONDITIONS).arg("all").required(true).multiple(true))]
 pub struct Args {
+    /// A folder that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// Only captures that were recorded longer ago than this, such as 12h, 30d or 8w

@@ -19,6 +19,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// A folder that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// Decode every row too, and not only each file's footer
