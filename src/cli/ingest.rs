@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Status;
-use super::ingest_report::{self, ProgressBar};
+use super::ingest_report::{ProgressBar, say};
 use crate::dataset::Dataset;
 use crate::ingest::{GivenCode, Job, Options};
 use crate::query::parse_label;
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<Status> {
         },
     )?;
     if job.captures().is_empty() {
-        ingest_report::problems(&job.into_report());
+        job.into_report().problem_lines().iter().for_each(say);
         return Ok(Status::Failed);
     }
 
@@ -97,7 +97,7 @@ pub fn run(args: Args) -> Result<Status> {
     let report = job.run(&dataset, &progress)?;
     drop(progress);
     super::captures::update_index(&dataset);
-    ingest_report::summary(&report, &args.output, started.elapsed());
+    report.summary_lines(&args.output, started.elapsed()).iter().for_each(say);
     Ok(if report.failed() {
         Status::Failed
     } else if args.strict && !report.is_whole() {

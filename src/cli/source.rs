@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::Status;
 use super::ingest::CodeArgs;
-use super::ingest_report::{self, ProgressBar};
+use super::ingest_report::{ProgressBar, say};
 use crate::dataset::Dataset;
-use crate::ingest::{Job, Options};
+use crate::ingest::{self, Options};
 
 /// Which tables a command can come to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,19 +27,7 @@ pub struct Source {
 /// A dataset, or profiler output as it lies, which then goes into a temporary dataset.
 pub fn open(path: &Path, code: CodeArgs, needs: Needs) -> Result<Source> {
     let options = Options { rollups_only: needs == Needs::Totals, ..code.into() };
-    if Dataset::exists_at(path) {
-        let unused = options.code_objects.is_empty() && options.source_root.is_none();
-        ensure!(unused, "{} is a dataset: give --code-object and --source-root to `wavelake ingest`", path.display());
-        return Ok(Source { dataset: Dataset::open(path)?, status: Status::Done });
-    }
-    path.metadata().with_context(|| path.display().to_string())?;
-    let job = Job::new(&[path.to_owned()], options)?;
-    let dataset = Dataset::temporary()?;
-    let progress = ProgressBar::new(job.bytes());
-    let report = job.run(&dataset, &progress)?;
-    drop(progress);
-    ingest_report::problems(&report);
-    let any_stored = report.captures.iter().any(|capture| capture.outcome.is_ok());
-    ensure!(any_stored, "{} is neither a dataset nor profiler output that can be read", path.display());
-    Ok(Source { dataset, status: if report.failed() { Status::Failed } else { Status::Done } })
+    let (dataset, report) = ingest::open_source(path, options, ProgressBar::new, say)?;
+    let failed = report.is_some_and(|report| report.failed());
+    Ok(Source { dataset, status: if failed { Status::Failed } else { Status::Done } })
 }

@@ -19,11 +19,13 @@ mod rows;
 mod sample_rows;
 mod sample_totals;
 mod samples;
+mod source;
 mod streams;
 mod trace_rows;
 mod traces;
 mod untraced;
 mod wave_limit;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -35,6 +37,8 @@ use rayon::prelude::*;
 
 pub use code::{CodeBook, GivenCode};
 pub use report::{CaptureReport, Findings, Outcome, Report};
+pub use source::open_source;
+pub use wording::counted;
 
 use crate::dataset::Dataset;
 use crate::discover::{self, Capture, Discovery};
