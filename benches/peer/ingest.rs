@@ -21,7 +21,7 @@ pub struct Measurement {
 }
 
 /// `traces` are the files in `folders` to repeat, with their instructions.
-pub fn measure(folders: &[PathBuf], traces: &BTreeMap<PathBuf, u64>, rounds: u32) -> Result<Measurement> {
+pub fn measure(folders: &[PathBuf], traces: &BTreeMap<PathBuf, u64>, rounds: u32) -> Result<Option<Measurement>> {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (input, dataset) = (scratch.path().join("input"), scratch.path().join("dataset"));
     let repeats = INSTRUCTIONS.div_ceil(traces.values().sum());
@@ -29,7 +29,9 @@ pub fn measure(folders: &[PathBuf], traces: &BTreeMap<PathBuf, u64>, rounds: u32
     for (number, folder) in folders.iter().enumerate() {
         instructions += repeat(&folder.canonicalize()?, &input.join(number.to_string()), traces, repeats)?;
     }
-    ensure!(instructions > 0, "no trace has a dispatch number in its name, as rocprofv3 gives them");
+    if instructions == 0 {
+        return Ok(None);
+    }
 
     let (mut fastest, mut peak_bytes) = (Duration::MAX, None);
     for _ in 0..rounds {
@@ -40,7 +42,7 @@ pub fn measure(folders: &[PathBuf], traces: &BTreeMap<PathBuf, u64>, rounds: u32
         (fastest, peak_bytes) = (fastest.min(time), peak_bytes.max(bytes));
         fs::remove_dir_all(&dataset)?;
     }
-    Ok(Measurement { timing: Timing { instructions, time: fastest }, peak_bytes })
+    Ok(Some(Measurement { timing: Timing { instructions, time: fastest }, peak_bytes }))
 }
 
 /// Copies a capture's code objects once, and its traces under `repeats` dispatch numbers. Returns their instructions.

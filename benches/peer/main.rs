@@ -99,7 +99,10 @@ fn thread_traces(amd_decoder: &Path, captures: &[PathBuf], rounds: u32) -> Resul
     println!("{:32}{:>14}{:>14}{:>10}{:>8}", "", "instructions", "wavelake M/s", "AMD M/s", "ratio");
     print_row("decode and stitch, 1 thread", decoding.ours, decoding.amd, "");
 
-    let ingest = ingest::measure(captures, &decoding.traces, rounds)?;
+    let Some(ingest) = ingest::measure(captures, &decoding.traces, rounds)? else {
+        println!("no whole ingest: only traces with a dispatch number in their names can be repeated");
+        return Ok(());
+    };
     let memory = ingest.peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
     print_row(
         "whole ingest, 2 threads",

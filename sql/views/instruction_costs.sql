@@ -23,21 +23,7 @@
 -- column: exposed (cycles)         Its share of the cycles in which a SIMD did no work.
 -- column: blamed (cycles)          `cycles`, with the time of each wait moved to the operations that it is blamed on.
 -- column: samples (samples)        PC samples that landed on it.
-with parts as (
-    select
-        capture_id, dispatch_id, code_id, hits, latency, stall, idle, exposed, samples,
-        latency + coalesce(idle, 0) as blamed
-    from instruction_stats
-    union all
-    select capture_id, dispatch_id, code_id, null, null, null, null, null, null, cycles
-    from wait_blame
-    where code_id is not null
-    union all
-    select capture_id, dispatch_id, wait_code_id, null, null, null, null, null, null, -cycles
-    from wait_blame
-    where code_id is not null
-),
-totals as (
+with totals as (
     select
         s.capture_id,
         s.code_id,
@@ -49,7 +35,7 @@ totals as (
         cast(sum(s.exposed) as bigint) as exposed,
         cast(sum(s.blamed) as bigint) as blamed,
         cast(sum(s.samples) as bigint) as samples
-    from parts s
+    from instruction_stats s
     left join dispatch_kernels d
         on d.capture_id = s.capture_id and coalesce(d.dispatch_id, -1) = coalesce(s.dispatch_id, -1)
     group by s.capture_id, s.code_id, d.kernel_id

@@ -34,7 +34,7 @@ impl Families {
 pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
     let (mut families, mut viewer_folders) = (Families::default(), ViewerFolders::default());
     let (mut machines, mut impostors) = (Vec::new(), Vec::new());
-    for (file, kind) in without_backups(files, discovery) {
+    for (file, kind) in files {
         match kind {
             Kind::Trace(names::TraceName { prefix, agent, shader_engine, dispatch_id }) => {
                 families.of(&file, prefix).traces.push(TraceFile { file, agent, dispatch_id, shader_engine });
@@ -76,23 +76,6 @@ pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
     discovery.captures = captures;
 }
 
-/// Leaves out copies such as `x.att.bak`, which lie beside a trace and hold the same bytes.
-fn without_backups(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) -> Vec<(InputFile, Kind)> {
-    let is_named_as_trace = |file: &InputFile| names::without_suffix(&file.name(), ".att").is_some();
-    let originals = files.iter().map(|(file, _)| file).filter(|file| is_named_as_trace(file));
-    let originals = originals.cloned().into_group_map_by(|file| (file.folder.clone(), file.size));
-    let is_backup = |file: &InputFile| {
-        let same_bytes =
-            |other: &InputFile| file.contents().is_ok_and(|ours| other.contents().is_ok_and(|theirs| *ours == *theirs));
-        !is_named_as_trace(file)
-            && originals.get(&(file.folder.clone(), file.size)).is_some_and(|alike| alike.iter().any(same_bytes))
-    };
-    let (backups, files): (Vec<_>, _) =
-        files.into_iter().partition(|(file, kind)| matches!(kind, Kind::Trace(_)) && is_backup(file));
-    discovery.passed_over += backups.len();
-    files
-}
-
 fn read_note(file: &InputFile) -> Result<Option<KernelNote>, Diagnostic> {
     let mut text = String::new();
     file.text()?.take(LONGEST_KERNEL_NOTE).read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
@@ -124,7 +107,11 @@ fn runs(mut family: Capture) -> Vec<Capture> {
     let in_order = |run: &[TraceFile]| {
         run.iter().cloned().sorted_by_key(|trace| (trace.dispatch_id, trace.shader_engine)).collect_vec()
     };
-    let runs = traces.chunk_by(|a, b| names::same_process(a.agent, b.agent)).map(in_order);
+    let runs = traces.chunk_by(|a, b| names::same_process(a.agent, b.agent)).flat_map(|close| {
+        // The GPUs of one process never share a dispatch number.
+        let is_one_process = close.iter().map(|trace| (trace.dispatch_id, trace.shader_engine)).all_unique();
+        close.chunk_by(move |a, b| is_one_process || a.agent == b.agent).map(in_order)
+    });
     let mut runs = runs.sorted_by_key(|run| run.iter().map(|trace| trace.file.modified).max()).collect_vec();
 
     family.shares_code_objects = runs.len() > 1;

@@ -1,5 +1,7 @@
 //! Finds the profiler's files under the paths that the user named, and groups them into captures.
 
+mod copies;
+mod first_wave;
 mod group;
 mod names;
 mod recognise;
@@ -134,6 +136,7 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
     files.into_iter().for_each(|file| intake.add(file));
     // A file can lie beside its own compressed copy.
     let files = intake.recognised.into_iter().unique_by(|(file, _)| file.folder.join(file.name())).collect();
+    let files = copies::without_copies(files, &mut discovery);
     group::into_captures(files, &mut discovery);
     discovery
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Capture, InputFile, ViewerFolder, names};
+use super::{Capture, InputFile, ViewerFolder, first_wave, names};
 
 #[derive(Default)]
 pub struct ViewerFolders(BTreeMap<PathBuf, ViewerFolder>);
@@ -38,13 +38,11 @@ impl ViewerFolders {
         let index = CapturesBelow::new(captures);
         let mut orphans = Vec::new();
         let mut unused = 0;
-        for mut folder in self.0.into_values() {
-            if let Some(owner) = index.tracing(&folder, captures) {
-                let capture = &mut captures[owner];
-                let only_dispatch =
-                    capture.traces.iter().map(|trace| trace.dispatch_id).all_equal_value().ok().flatten();
-                folder.dispatch_id = folder.dispatch_id.or(only_dispatch);
-                capture.viewer_folders.push(folder);
+        // Folders that kept their names go first, since a renamed one takes only a dispatch that has none.
+        for mut folder in self.0.into_values().sorted_by_key(|folder| folder.agent.is_none()) {
+            if let Some((owner, dispatch_id)) = index.tracing(&folder, captures) {
+                folder.dispatch_id = dispatch_id;
+                captures[owner].viewer_folders.push(folder);
             } else if folder.code_json().is_some() || folder.sheet.is_some() || folder.wave_files().next().is_some() {
                 orphans.push(folder);
             } else {
@@ -54,16 +52,17 @@ impl ViewerFolders {
 
         orphans.sort_by_key(|folder| (parent(folder).to_owned(), folder.agent, folder.dispatch_id));
         for siblings in orphans.chunk_by(|a, b| parent(a) == parent(b)) {
-            let runs =
-                siblings.chunk_by(|a, b| a.agent.is_some() && names::same_process(a.agent, b.agent)).collect_vec();
+            let by_gpu = siblings.chunk_by(|a, b| a.agent.is_some() && a.agent == b.agent);
             // The files of the one untraced process below them are theirs, if they too come from one process.
-            let owner = index.untraced(&siblings[0], captures).filter(|_| runs.len() == 1);
+            let one_process = siblings.iter().all(|folder| names::same_process(folder.agent, siblings[0].agent))
+                && siblings.iter().map(|folder| folder.dispatch_id).all_unique();
+            let owner = index.untraced(&siblings[0], captures).filter(|_| one_process);
             match owner {
                 Some(owner) => {
                     captures[owner].shares_code_objects = true;
                     captures[owner].viewer_folders.extend_from_slice(siblings);
                 }
-                None => captures.extend(runs.into_iter().map(lone_capture)),
+                None => captures.extend(by_gpu.map(lone_capture)),
             }
         }
         unused
@@ -105,31 +104,37 @@ impl CapturesBelow {
         self.by_ancestor.get(parent(folder)).into_iter().flatten().copied()
     }
 
-    /// The capture whose raw traces come from the same process.
-    fn tracing(&self, folder: &ViewerFolder, captures: &[Capture]) -> Option<usize> {
-        let nearest = |positions: &mut dyn Iterator<Item = usize>| {
-            positions.max_by_key(|&at| captures[at].nearness(&folder.path))
-        };
-        let mut traced = self.below(folder).filter(|&at| !captures[at].traces.is_empty());
+    /// The capture whose raw traces come from the same process, and the folder's dispatch in it.
+    fn tracing(&self, folder: &ViewerFolder, captures: &[Capture]) -> Option<(usize, Option<i64>)> {
+        let traced = self.below(folder).filter(|&at| !captures[at].traces.is_empty());
         if let Some(key) = folder.agent.zip(folder.dispatch_id) {
-            let mut same_process = traced.filter(|&at| names::same_process(captures[at].traces[0].agent, folder.agent));
-            return nearest(&mut self.by_dispatch.get(&key).into_iter().flatten().copied())
-                .or_else(|| nearest(&mut same_process));
+            let same_gpu = traced.filter(|&at| captures[at].traces.iter().any(|trace| trace.agent == folder.agent));
+            let owners = self.by_dispatch.get(&key).cloned().unwrap_or_else(|| same_gpu.collect());
+            return Some((
+                owners.into_iter().max_by_key(|&at| captures[at].nearness(&folder.path))?,
+                folder.dispatch_id,
+            ));
         }
-        match &folder.sheet {
+        let only_dispatch =
+            |at: usize| Some((at, captures[at].traces.iter().map(|trace| trace.dispatch_id).all_equal_value().ok()?));
+        let owner = match &folder.sheet {
             // rocprofv2's `att_output_<kernel>_v<n>.csv` ends in the prefix of its traces.
             Some(sheet) if folder.files.is_empty() => {
                 let stem = sheet.stem();
                 let ends_in = |prefix: &str| stem.strip_suffix(prefix).is_some_and(|rest| rest.ends_with('_'));
                 let named =
                     traced.filter(|&at| captures[at].traces[0].agent.is_none() && ends_in(&captures[at].prefix));
-                named.max_by_key(|&at| captures[at].prefix.len())
+                only_dispatch(named.max_by_key(|&at| captures[at].prefix.len())?)
             }
-            // A folder that was renamed has no ids left, so it can go only with a lone traced dispatch.
-            _ => traced.next().filter(|&at| {
-                traced.next().is_none() && captures[at].traces.iter().map(|trace| trace.dispatch_id).all_equal()
-            }),
-        }
+            // A folder that was renamed has no ids left. Its waves tell, and a bare listing goes with a lone dispatch.
+            _ if folder.wave_files().next().is_none() => only_dispatch(traced.exactly_one().ok()?),
+            _ => traced
+                .into_iter()
+                .find_map(|at| Some((at, first_wave::origin(folder, &captures[at].traces)?.dispatch_id))),
+        };
+        owner.filter(|&(at, dispatch_id)| {
+            captures[at].viewer_folders.iter().all(|other| other.dispatch_id != dispatch_id)
+        })
     }
 
     fn untraced(&self, folder: &ViewerFolder, captures: &[Capture]) -> Option<usize> {

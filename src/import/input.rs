@@ -70,6 +70,11 @@ impl InputFile {
         Ok(head)
     }
 
+    /// BLAKE3, in hexadecimal. Reading, unlike mapping, leaves none of a large file in the process's memory.
+    pub fn digest(&self) -> Option<String> {
+        Some(blake3::Hasher::new().update_reader(self.reader().ok()?).ok()?.finalize().to_string())
+    }
+
     /// Maps the file, so that a trace of gigabytes or a library of which little ran costs only the pages in use.
     pub fn contents(&self) -> Result<Contents, Diagnostic> {
         // SAFETY: the map is only read. Profilers write each file once, and nothing here writes to an input.

@@ -134,7 +134,7 @@ impl Store<'_> {
         let counters = samples::store_counters(self, diagnostics)?;
         diagnostics.extend(samples::store_samples(self, &mut hit, &mut untraced, &mut sampled, progress)?);
         let listed = listed::read(self, &mut hit, &mut untraced, &mut sampled, diagnostics);
-        let mut traced = traces::store(self, &kernels, untraced, progress)?;
+        let mut traced = traces::store(self, &kernels, untraced, progress, diagnostics)?;
         for trace in &mut traced {
             diagnostics.append(&mut trace.diagnostics);
             trace.entries.keys().for_each(|&entry| kernels.enter(entry));

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::analysis_rows::DispatchAnalyses;
 use super::rows::Rows;
-use super::untraced::{Untraced, UntracedTotals};
-use crate::analysis::{CodeSums, CodeTotals, ReasonCycles};
+use super::untraced::{StatsRows, Untraced, UntracedTotals};
+use crate::analysis::{CodeSums, CodeTotals, Costs, ReasonCycles};
 use crate::dataset::Attempt;
-use crate::model::CodeId;
+use crate::model::{CodeId, Diagnostic, DiagnosticKind};
 use crate::tables::{CycleReasonRow, CycleReasons, InstructionStats, InstructionStatsRow};
 
 pub struct DispatchTotals {
@@ -17,6 +17,7 @@ pub struct DispatchTotals {
     stats: Rows<InstructionStats>,
     reasons: Rows<CycleReasons>,
     analyses: DispatchAnalyses,
+    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Default)]
@@ -37,6 +38,7 @@ impl DispatchTotals {
             stats: Rows::new(attempt, 0),
             reasons: Rows::new(attempt, 0),
             analyses: DispatchAnalyses::new(attempt),
+            diagnostics: Vec::new(),
         }
     }
 
@@ -50,53 +52,78 @@ impl DispatchTotals {
     /// Writing in the order of the ids keeps the files the same on any number of threads.
     fn write_whole_dispatches(&mut self) -> Result<()> {
         while let Some(first) = self.unwritten.first_entry().filter(|first| first.get().traces_to_come == 0) {
-            let (dispatch_id, Dispatch { sums, mut untraced, .. }) = first.remove_entry();
-            let totals = &sums.instructions;
-            let placed_hits = totals.range(Some(CodeId::MIN)..).map(|(_, totals)| totals.costs.hits).sum();
-            if !untraced.supersedes(placed_hits) {
-                for (&code_id, totals) in totals {
-                    self.write(dispatch_id, code_id, totals, untraced.samples.remove(&code_id))?;
-                }
-            }
-            self.analyses.add(dispatch_id, &sums)?;
-            self.reasons.extend(untraced.reason_rows(dispatch_id))?;
-            self.stats.extend(untraced.into_stats_rows(dispatch_id))?;
+            let (dispatch_id, Dispatch { sums, untraced, .. }) = first.remove_entry();
+            self.write(dispatch_id, sums, &untraced)?;
         }
         Ok(())
     }
 
-    fn write(
-        &mut self,
-        dispatch_id: Option<i64>,
-        code_id: Option<CodeId>,
-        totals: &CodeTotals,
-        samples: Option<i64>,
-    ) -> Result<()> {
-        let costs = totals.costs;
-        self.stats.push(InstructionStatsRow {
-            dispatch_id,
-            code_id,
-            hits: Some(costs.hits),
-            latency: Some(costs.latency),
-            stall: Some(costs.stall),
-            idle: Some(costs.idle),
-            max_stall: Some(costs.max_stall),
-            exposed: Some(totals.exposed()),
-            samples,
-        })?;
-        self.reasons.extend(totals.reasons().map(|(reason, ReasonCycles { cycles, exposed })| CycleReasonRow {
-            dispatch_id,
-            code_id,
-            reason,
-            cycles,
-            exposed: Some(exposed),
-        }))
+    fn write(&mut self, dispatch_id: Option<i64>, mut sums: CodeSums, untraced: &Untraced) -> Result<()> {
+        self.analyses.add(dispatch_id, &sums)?;
+        let placed_hits = sums.instructions.range(Some(CodeId::MIN)..).map(|(_, totals)| totals.costs.hits).sum();
+        let listed_hits = untraced.listed_hits();
+        if placed_hits == 0 && listed_hits > 0 {
+            sums = CodeSums::default();
+            self.reasons.extend(untraced.reason_rows(dispatch_id))?;
+        }
+        for (&code_id, totals) in &sums.instructions {
+            self.reasons.extend(totals.reasons().map(|(reason, ReasonCycles { cycles, exposed })| CycleReasonRow {
+                dispatch_id,
+                code_id,
+                reason,
+                cycles,
+                exposed: Some(exposed),
+            }))?;
+        }
+
+        let mut rows = stats_rows(&sums);
+        if listed_hits > placed_hits {
+            untraced.replace_totals(&mut rows);
+            self.diagnostics
+                .extend((placed_hits > 0).then(|| some_waves_missing(dispatch_id, listed_hits, placed_hits)));
+        }
+        untraced.add_samples(&mut rows);
+        self.stats.extend(rows.into_iter().map(|(code_id, row)| InstructionStatsRow { dispatch_id, code_id, ..row }))
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self) -> Result<Vec<Diagnostic>> {
         self.write_whole_dispatches()?;
         self.stats.finish()?;
         self.reasons.finish()?;
-        self.analyses.finish()
+        self.analyses.finish()?;
+        Ok(self.diagnostics)
     }
+}
+
+fn stats_rows(sums: &CodeSums) -> StatsRows {
+    let row = |totals: &CodeTotals| {
+        let Costs { hits, latency, stall, idle, max_stall } = totals.costs;
+        InstructionStatsRow {
+            hits: Some(hits),
+            latency: Some(latency),
+            stall: Some(stall),
+            idle: Some(idle),
+            max_stall: Some(max_stall),
+            exposed: Some(totals.exposed()),
+            blamed: Some(latency + idle),
+            ..InstructionStatsRow::default()
+        }
+    };
+    let mut rows: StatsRows = sums.instructions.iter().map(|(&code_id, totals)| (code_id, row(totals))).collect();
+    for (blamed, totals) in &sums.blame {
+        let Some((operation, _)) = blamed.operation else { continue };
+        for (code_id, cycles) in [(blamed.wait, -totals.cycles), (operation, totals.cycles)] {
+            *rows.entry(Some(code_id)).or_default().blamed.get_or_insert(0) += cycles;
+        }
+    }
+    rows
+}
+
+fn some_waves_missing(dispatch_id: Option<i64>, listed_hits: i64, placed_hits: i64) -> Diagnostic {
+    let dispatch = dispatch_id.map_or("the dispatch".to_owned(), |id| format!("dispatch {id}"));
+    let message = format!(
+        "the listing of {dispatch} counts {listed_hits} executions, and the waves at hand hold {placed_hits}. Hits, \
+         latency, stall and idle are the listing's; reasons, blame, loops and exposed cycles cover only those waves"
+    );
+    Diagnostic::new(DiagnosticKind::MissingWaves, message).counting(listed_hits - placed_hits)
 }

@@ -14,12 +14,17 @@ use crate::model::{
 };
 
 /// Two files of one run time a launch alike. A file that an earlier run left under the same prefix does not.
-const SAME_RUN_NS: u64 = 1_000_000_000;
+const SAME_LAUNCH_NS: u64 = 1_000_000_000;
+
+/// With no launch in common, their records still lie close together in time.
+const SAME_RUN_NS: i64 = 60_000_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Source {
     pub record: RecordFile,
     pub run: Run,
+    /// When its records were taken, as far as is known without reading all its samples.
+    period_ns: Option<(i64, i64)>,
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +49,7 @@ impl Facts {
         let mut sources = Vec::new();
         for (record, runs) in read {
             let runs = runs.map_err(|problem| diagnostics.push(problem)).unwrap_or_default();
-            sources.extend(runs.into_iter().map(|run| Source { record: record.clone(), run }));
+            sources.extend(runs.into_iter().map(|run| Source::new(record, run, capture.records.len() > 1)));
         }
         sources.sort_by_key(|source| source.has(DiagnosticKind::CutFile));
 
@@ -145,6 +150,28 @@ impl Facts {
 }
 
 impl Source {
+    fn new(record: &RecordFile, run: Run, has_siblings: bool) -> Self {
+        let times = run.dispatches.iter().flat_map(|dispatch| [dispatch.start_ns, dispatch.end_ns]).flatten();
+        let mut period_ns = times.minmax().into_option();
+        if period_ns.is_none() && has_siblings && !run.sample_methods.is_empty() {
+            // The error only stops the reader. What is wrong with the samples is reported when they are stored.
+            let _ = record.format.samples(&record.file, &run, &mut |batch| {
+                period_ns = batch.samples.iter().map(|sample| sample.time_ns).minmax().into_option();
+                anyhow::bail!("one batch is enough")
+            });
+        }
+        let mut source = Self { record: record.clone(), run, period_ns };
+        if source.has(DiagnosticKind::RoundedNumbers) {
+            source
+                .run
+                .dispatches
+                .iter_mut()
+                .filter(|dispatch| is_too_coarse(dispatch))
+                .for_each(|dispatch| dispatch.end_ns = None);
+        }
+        source
+    }
+
     fn has(&self, kind: DiagnosticKind) -> bool {
         self.run.diagnostics.iter().any(|diagnostic| diagnostic.kind == kind)
     }
@@ -158,8 +185,20 @@ impl Source {
             ours.start_ns.zip(theirs.start_ns)
         });
         let rounded = self.has(DiagnosticKind::RoundedNumbers) || other.has(DiagnosticKind::RoundedNumbers);
-        rounded || same_launch.is_none_or(|(ours, theirs)| ours.abs_diff(theirs) < SAME_RUN_NS)
+        let gap = self.period_ns.zip(other.period_ns).map(|(a, b)| a.0.max(b.0).saturating_sub(a.1.min(b.1)));
+        match same_launch {
+            _ if rounded => true,
+            Some((ours, theirs)) => ours.abs_diff(theirs) < SAME_LAUNCH_NS,
+            None => gap.is_none_or(|gap| gap < SAME_RUN_NS),
+        }
     }
+}
+
+/// Whether both times are so round that their difference says nothing, as after a spreadsheet.
+fn is_too_coarse(dispatch: &Dispatch) -> bool {
+    let Some((start, end)) = dispatch.start_ns.zip(dispatch.end_ns) else { return false };
+    let step = (0..18).map(|digits| 10_i64.pow(digits)).take_while(|step| start % step == 0 && end % step == 0).last();
+    end.saturating_sub(start) < 10 * step.unwrap_or(1)
 }
 
 pub fn completed(better: Dispatch, other: Dispatch) -> Dispatch {

@@ -42,7 +42,7 @@ impl Identity {
         // A file that cannot be read is reported when it is needed.
         let digests: Vec<_> = files
             .into_par_iter()
-            .filter_map(|(file, name, measured)| Some((FileDigest { name, digest: digest(file)? }, measured)))
+            .filter_map(|(file, name, measured)| Some((FileDigest { name, digest: file.digest()? }, measured)))
             .collect();
         let (measurements, mut supporting): (Vec<_>, Vec<_>) =
             digests.into_iter().partition_map(|(digest, measured)| {
@@ -96,9 +96,4 @@ fn has_waves(file: &InputFile, code: &CodeBook) -> bool {
             .find(|&count| count > 0)
     };
     file.size > LARGEST_BLANK_BYTES || file.contents().is_ok_and(|contents| any_stay(&contents).is_some())
-}
-
-/// Reading, unlike mapping, leaves none of a large file in the process's memory.
-fn digest(file: &InputFile) -> Option<String> {
-    Some(blake3::Hasher::new().update_reader(file.reader().ok()?).ok()?.finalize().to_string())
 }

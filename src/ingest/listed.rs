@@ -1,11 +1,12 @@
 //! Totals that the profiler summed itself. They stand in where the waves behind them are not at hand.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::capture::Store;
 use super::code::{self, HitCode, Unlisted};
 use super::dispatches::TracedLaunch;
 use super::sample_totals::SampleTotals;
+use super::streams::Covered;
 use super::untraced::UntracedTotals;
 use crate::discover::ViewerFolder;
 use crate::import::listing::ListingRow;
@@ -20,12 +21,11 @@ pub fn read(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<TracedLaunch> {
     let mut launches = Vec::new();
-    let raw: BTreeSet<_> =
-        store.streams.iter().filter(|stream| stream.is_raw()).map(|stream| stream.dispatch_id).collect();
+    let covered = Covered::by(store.streams);
     for folder in &store.capture.viewer_folders {
         // rocprofv3's totals are of the raw traces beside them. rocprofv2 keeps those for only some engines.
         let from_rocprofv3 = folder.agent.is_some() || !folder.files.is_empty();
-        if from_rocprofv3 && raw.contains(&folder.dispatch_id) {
+        if from_rocprofv3 && covered.all_of(folder) {
             continue;
         }
         let rows = code::listing_rows(folder, store.capture, diagnostics);

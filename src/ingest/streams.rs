@@ -1,6 +1,6 @@
 //! Picks the source of each shader engine's trace: its raw file, or else the profiler's decoding of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::discover::{Capture, InputFile, TraceFile, ViewerFolder};
@@ -51,6 +51,30 @@ impl Stream<'_> {
     }
 }
 
+/// The engines of each dispatch that have a raw trace.
+pub struct Covered(BTreeMap<Option<i64>, BTreeSet<Option<i64>>>);
+
+impl Covered {
+    pub fn by(streams: &[Stream]) -> Self {
+        let mut engines = BTreeMap::<_, BTreeSet<_>>::new();
+        for stream in streams.iter().filter(|stream| stream.is_raw()) {
+            engines.entry(stream.dispatch_id).or_default().insert(stream.shader_engine);
+        }
+        Self(engines)
+    }
+
+    fn has(&self, folder: &ViewerFolder, engine: i64) -> bool {
+        self.0.get(&folder.dispatch_id).is_some_and(|engines| engines.contains(&Some(engine)))
+    }
+
+    /// Whether the raw traces hold every wave that the folder knows of.
+    pub fn all_of(&self, folder: &ViewerFolder) -> bool {
+        self.0.contains_key(&folder.dispatch_id)
+            && folder.wave_files().all(|(engine, _)| self.has(folder, engine))
+            && folder.index().indexed_engines().iter().all(|&engine| self.has(folder, engine))
+    }
+}
+
 /// By dispatch, then by engine. `raw` are the traces that can be read.
 pub fn choose<'a>(capture: &'a Capture, raw: &[&'a TraceFile], diagnostics: &mut Vec<Diagnostic>) -> Vec<Stream<'a>> {
     let folders: foldhash::HashMap<_, _> =
@@ -67,22 +91,19 @@ pub fn choose<'a>(capture: &'a Capture, raw: &[&'a TraceFile], diagnostics: &mut
         })
         .collect();
 
-    let covered: BTreeSet<_> = raw.iter().map(|trace| (trace.dispatch_id, trace.shader_engine)).collect();
-    for folder in &capture.viewer_folders {
-        let lacks_raw = |engine: &i64| !covered.contains(&(folder.dispatch_id, Some(*engine)));
-        let has_raw = covered.range((folder.dispatch_id, None)..=(folder.dispatch_id, Some(i64::MAX))).next().is_some();
-        if folder.files.is_empty() || has_raw && !folder.wave_files().any(|(engine, _)| lacks_raw(&engine)) {
-            continue;
-        }
+    let covered = Covered::by(&streams);
+    for folder in capture.viewer_folders.iter().filter(|folder| !folder.files.is_empty() && !covered.all_of(folder)) {
         let (opened, problems) = viewer::Folder::open(&folder.files);
         diagnostics.extend(problems);
-        streams.extend(opened.engines().into_iter().filter(lacks_raw).map(|engine| Stream {
-            agent: folder.agent,
-            dispatch_id: folder.dispatch_id,
-            shader_engine: Some(engine),
-            bytes: folder.wave_files().filter(|&(its, _)| its == engine).map(|(_, file)| file.size).sum(),
-            origin: Origin::Viewer(folder, engine),
-            folder: Some(folder),
+        streams.extend(opened.engines().into_iter().filter(|&engine| !covered.has(folder, engine)).map(|engine| {
+            Stream {
+                agent: folder.agent,
+                dispatch_id: folder.dispatch_id,
+                shader_engine: Some(engine),
+                bytes: folder.wave_files().filter(|&(its, _)| its == engine).map(|(_, file)| file.size).sum(),
+                origin: Origin::Viewer(folder, engine),
+                folder: Some(folder),
+            }
         }));
     }
     streams.sort_by_key(|stream| (stream.dispatch_id, stream.shader_engine));

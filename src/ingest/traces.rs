@@ -54,6 +54,7 @@ pub fn store(
     kernels: &Kernels,
     untraced: UntracedTotals,
     progress: &dyn Progress,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Traced>> {
     let dispatch_ids = store.streams.iter().map(|stream| stream.dispatch_id);
     let totals = Mutex::new(DispatchTotals::new(store.attempt, dispatch_ids, untraced));
@@ -72,7 +73,7 @@ pub fn store(
     };
     // Taking the parts in order keeps few dispatches unfinished.
     let parts: Vec<_> = (0..).zip(parts(store.streams)).par_bridge().map(store_part).collect::<Result<_>>()?;
-    totals.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
+    diagnostics.extend(totals.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?);
 
     let mut traced: Vec<_> = parts.into_iter().flatten().collect();
     traced.sort_by_key(|trace| trace.row.trace_id);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use itertools::Itertools;
 
 use crate::analysis::Reason;
 use crate::import::listing::ListedTotals;
@@ -12,6 +11,9 @@ use crate::tables::{CycleReasonRow, InstructionStatsRow};
 
 pub type UntracedTotals = BTreeMap<Option<i64>, Untraced>;
 
+/// A dispatch's rows of `instruction_stats`, by `code_id`. The ids in the rows are filled in last.
+pub type StatsRows = BTreeMap<Option<CodeId>, InstructionStatsRow>;
+
 #[derive(Debug, Default)]
 pub struct Untraced {
     pub listed: Vec<(CodeId, ListedTotals, Operation)>,
@@ -19,14 +21,25 @@ pub struct Untraced {
 }
 
 impl Untraced {
-    /// Whether the listing covers more than the waves at hand do, and so takes the place of their totals.
-    /// If not, it is dropped.
-    pub fn supersedes(&mut self, placed_hits: i64) -> bool {
-        let listed_hits = self.listed.iter().fold(0, |sum: i64, (_, totals, _)| sum.saturating_add(totals.hits));
-        if listed_hits <= placed_hits {
-            self.listed.clear();
+    pub fn listed_hits(&self) -> i64 {
+        self.listed.iter().fold(0, |sum, (_, totals, _)| sum.saturating_add(totals.hits))
+    }
+
+    /// Puts the listing's totals in place of the waves'. What only waves can tell stays.
+    pub fn replace_totals(&self, rows: &mut StatsRows) {
+        let has_waves = !rows.is_empty();
+        rows.values_mut().for_each(|row| (row.hits, row.latency, row.stall, row.idle) = Default::default());
+        for &(code_id, ListedTotals { hits, latency, stall, idle }, _) in &self.listed {
+            let row = rows.entry(Some(code_id)).or_default();
+            (row.hits, row.latency, row.stall, row.idle) = (Some(hits), Some(latency), stall, idle);
+            if !has_waves {
+                row.blamed = Some(latency.saturating_add(idle.unwrap_or(0)));
+            }
         }
-        !self.listed.is_empty()
+    }
+
+    pub fn add_samples(&self, rows: &mut StatsRows) {
+        self.samples.iter().for_each(|(&code_id, &samples)| rows.entry(code_id).or_default().samples = Some(samples));
     }
 
     pub fn reason_rows(&self, dispatch_id: Option<i64>) -> impl Iterator<Item = CycleReasonRow> {
@@ -40,18 +53,6 @@ impl Untraced {
             };
             reasons(totals, operation).into_iter().filter(|&(_, cycles)| cycles != 0).map(row)
         })
-    }
-
-    /// The rows of the listing, and those of the samples that no other row has taken.
-    pub fn into_stats_rows(mut self, dispatch_id: Option<i64>) -> Vec<InstructionStatsRow> {
-        let row = |code_id, samples| InstructionStatsRow { dispatch_id, code_id, samples, ..Default::default() };
-        let listed = self.listed.iter().map(|&(code_id, ListedTotals { hits, latency, stall, idle }, _)| {
-            let samples = self.samples.remove(&Some(code_id));
-            InstructionStatsRow { hits: Some(hits), latency: Some(latency), stall, idle, ..row(Some(code_id), samples) }
-        });
-        let mut rows = listed.collect_vec();
-        rows.extend(self.samples.into_iter().sorted().map(|(code_id, samples)| row(code_id, Some(samples))));
-        rows
     }
 }
 

@@ -75,6 +75,8 @@ enumeration! {
         EmptyProfile = "empty_profile",
         StrayRows = "stray_rows",
         RoundedNumbers = "rounded_numbers",
+        MissingWaves = "missing_waves",
+        Copy = "copy",
         MissingFile = "missing_file",
         SkippedLink = "skipped_link",
         NoMeasurements = "no_measurements",
@@ -87,10 +89,10 @@ impl DiagnosticKind {
         match self {
             EmptyFile | ZeroFilledFile | ForeignFile | UnreadableFile | NoMeasurements => Severity::Error,
             DamagedFile | CutFile | LostData | IncompleteWaves | UnknownAddresses | MissingCodeObject
-            | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | RoundedNumbers | StrayRows
-            | EmptyProfile => Severity::Warning,
-            NoRecords | MatchedCodeObject | UnusedCodeObject | MatchedSource | NoTracedWaves | NoInstructions
-            | TracingStalled | Repaired | NoDebugInfo => Severity::Note,
+            | AmbiguousCodeObject | WrongCodeObject | SkippedLink | MissingFile | MissingWaves | RoundedNumbers
+            | StrayRows | EmptyProfile => Severity::Warning,
+            NoRecords | MatchedCodeObject | UnusedCodeObject | MatchedSource | Copy | NoTracedWaves
+            | NoInstructions | TracingStalled | Repaired | NoDebugInfo => Severity::Note,
         }
     }
 }

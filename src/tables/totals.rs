@@ -68,6 +68,8 @@ tables! {
         max_stall: Option<i64> [Cycles],
         /// Its share of the cycles in which a SIMD did no work, because waves were held at it or in the gap before it.
         exposed: Option<i64> [Cycles],
+        /// `latency + idle`, with the time of each wait moved to the operations that it is blamed on.
+        blamed: Option<i64> [Cycles],
         /// PC samples that landed on it.
         samples: Option<i64> [Samples],
     }

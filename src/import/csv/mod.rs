@@ -22,7 +22,7 @@ mod untouched;
 
 pub use counters::counters;
 pub use listing::listing;
-pub use runs::runs;
+pub use runs::{guids, runs};
 pub use samples::samples;
 pub use table::MAX_LINE_BYTES;
 

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::columns::Column;
 use super::counters::CounterColumns;
 use super::dispatches::Launches;
 use super::row::{Flaw, Row};
@@ -78,4 +79,18 @@ impl Processes {
         });
         &mut self.launches[position]
     }
+}
+
+/// The processes of a file that `rocpd convert` wrote. `None` for any other file, and for one with no rows.
+pub fn guids(file: &InputFile) -> Option<Vec<String>> {
+    let mut table = Table::open(file).ok().filter(|table| table.header.has(Column::Guid))?;
+    let mut guids = Vec::<String>::new();
+    let mut note = |row: &mut Row| {
+        if !guids.iter().any(|guid| guid == row.process()) {
+            guids.push(row.process().to_owned());
+        }
+        Ok(())
+    };
+    while table.read_some(&mut note).ok()? {}
+    Some(guids).filter(|guids| !guids.is_empty())
 }

@@ -68,7 +68,7 @@ impl<'a> Database<'a> {
 pub struct Process<'a> {
     database: &'a Database<'a>,
     suffix: &'a str,
-    guid: Option<String>,
+    pub guid: Option<String>,
     /// `None` if it is the only one.
     pub name: Option<String>,
 }

@@ -34,6 +34,12 @@ pub fn runs(file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
     Ok(runs)
 }
 
+/// What names its processes, also in the CSV files that are converted from it.
+pub fn guids(file: &InputFile) -> Vec<String> {
+    let guids = |database: Database| database.processes().into_iter().filter_map(|process| process.guid).collect();
+    Database::open(file).map(guids).unwrap_or_default()
+}
+
 pub fn counters(
     file: &InputFile,
     process: Option<&str>,

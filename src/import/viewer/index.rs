@@ -1,7 +1,8 @@
 //! `filenames.json`: the chip, the streamed counters, and the files that the folder should have.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::names;
 use crate::import::InputFile;
 use crate::import::json::{self, Cursor, Result};
 use crate::model::{Diagnostic, DiagnosticKind, Generation};
@@ -10,6 +11,8 @@ use crate::model::{Diagnostic, DiagnosticKind, Generation};
 pub struct Index {
     pub generation: Option<Generation>,
     pub counter_names: Vec<String>,
+    /// Those of the wave files that it names.
+    pub engines: BTreeSet<i64>,
 }
 
 impl Index {
@@ -20,9 +23,12 @@ impl Index {
             "counter_names" => cursor.items(&mut index.counter_names),
             // By engine, SIMD, slot and turn.
             "wave_filenames" => nested(cursor, 4, &mut |cursor| name(cursor, &mut named)),
-            "shaderdata_filenames" => nested(cursor, 1, &mut |cursor| cursor.list(|cursor| name(cursor, &mut named))),
+            "shaderdata_filenames" | "other_simd_filenames" => {
+                nested(cursor, 1, &mut |cursor| cursor.list(|cursor| name(cursor, &mut named)))
+            }
             _ => cursor.skip(),
         }));
+        index.engines = named.iter().filter_map(|name| names::wave_engine(name)).collect();
         let absent: Vec<_> = named.iter().filter(|&name| !files.contains_key(name)).collect();
         findings.extend(absent.first().map(|first| {
             let (absent, named) = (absent.len(), named.len());

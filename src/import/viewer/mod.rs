@@ -63,6 +63,11 @@ impl Folder {
         self.files.keys().copied().chain(occupied).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// Those that had traced waves, whether or not their files are still there.
+    pub fn indexed_engines(&self) -> &BTreeSet<i64> {
+        &self.index.engines
+    }
+
     pub fn generation(&self) -> Option<Generation> {
         self.index.generation
     }

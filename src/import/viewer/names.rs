@@ -32,13 +32,24 @@ pub fn counter_engine(name: &str) -> Option<i64> {
 
 /// The engine, and the file's position among that engine's.
 pub fn marker_engine(name: &str) -> Option<(i64, i64)> {
-    let (engine, part) = name.strip_prefix("shaderdata_")?.strip_suffix(".json")?.split_once('_')?;
+    engine_and_part(name.strip_prefix("shaderdata_")?)
+}
+
+/// The same for the memory instructions of the neighbouring SIMD.
+pub fn other_simd_engine(name: &str) -> Option<(i64, i64)> {
+    engine_and_part(name.strip_prefix("other_simd_se")?)
+}
+
+fn engine_and_part(rest: &str) -> Option<(i64, i64)> {
+    let (engine, part) = rest.strip_suffix(".json")?.split_once('_')?;
     number(engine).zip(number(part))
 }
 
 /// Of a file that belongs to one.
 pub fn engine(name: &str) -> Option<i64> {
-    wave_engine(name).or_else(|| counter_engine(name)).or_else(|| Some(marker_engine(name)?.0))
+    wave_engine(name)
+        .or_else(|| counter_engine(name))
+        .or_else(|| Some(marker_engine(name).or(other_simd_engine(name))?.0))
 }
 
 pub fn number(digits: &str) -> Option<i64> {

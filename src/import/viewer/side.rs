@@ -1,4 +1,4 @@
-//! The records that come beside the waves: clock pairs, streamed counters and markers.
+//! The records that come beside the waves: clock pairs, streamed counters, markers and the other SIMD's accesses.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,7 +9,10 @@ use super::names;
 use super::rows::{self, Rows, Step};
 use crate::import::json::{self, Flaw};
 use crate::import::{Contents, InputFile};
-use crate::model::{ClockPair, CounterSample, Cycles, Diagnostic, Marker, Place, TraceBatch, WaveOrdinal};
+use crate::model::{
+    Category, ClockPair, CounterSample, Cycles, Diagnostic, Enumeration, Marker, OtherSimdIssue, Place, TraceBatch,
+    WaveOrdinal,
+};
 
 /// `realtime.json`, which has a list for each engine.
 pub struct RealtimeFile {
@@ -91,6 +94,7 @@ pub struct SideRecords<'a> {
     clocks: Series<'a>,
     counters: Series<'a>,
     markers: Series<'a>,
+    other_simd: Series<'a>,
 }
 
 impl<'a> SideRecords<'a> {
@@ -105,10 +109,12 @@ impl<'a> SideRecords<'a> {
         for file in files.iter().filter(|file| names::counter_engine(&file.name()).is_some()) {
             side.counters.add(file, "data", findings);
         }
-        let parts = files.iter().filter_map(|file| Some((names::marker_engine(&file.name())?, file)));
-        for (_, file) in parts.sorted_by_key(|&(part, _)| part) {
-            side.markers.add(file, "records", findings);
-        }
+        let in_order = |part_of: fn(&str) -> Option<(i64, i64)>| {
+            let parts = files.iter().filter_map(|file| Some((part_of(&file.name())?, file)));
+            parts.sorted_by_key(|&(part, _)| part).map(|(_, file)| file)
+        };
+        in_order(names::marker_engine).for_each(|file| side.markers.add(file, "records", findings));
+        in_order(names::other_simd_engine).for_each(|file| side.other_simd.add(file, "instructions", findings));
         side
     }
 
@@ -129,6 +135,11 @@ impl<'a> SideRecords<'a> {
             batch.counter_samples.push(CounterSample { time, cu, bank, values: [a?, b?, c?, d?] });
             Some(())
         });
+        self.other_simd.read(until, findings, |[time, cycles, category]| {
+            let category = *Category::ALL.get(usize::try_from(category).ok()?)?;
+            batch.other_simd.push(OtherSimdIssue { time, cycles, category });
+            Some(())
+        });
         self.markers.read(until, findings, |[time, value, cu, simd, slot]| {
             let place = rows::place(cu, simd, slot)?;
             batch.markers.push(Marker {
@@ -145,6 +156,6 @@ impl<'a> SideRecords<'a> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.clocks.is_done() && self.counters.is_done() && self.markers.is_done()
+        self.clocks.is_done() && self.counters.is_done() && self.markers.is_done() && self.other_simd.is_done()
     }
 }

@@ -273,3 +273,15 @@ fn a_real_database_gives_what_its_own_view_shows() {
         ["gfx1250,256,327680,4194304"]
     );
 }
+
+#[test]
+fn a_csv_file_that_was_converted_from_a_database_beside_it_is_left_out() {
+    let scratch = Scratch::empty();
+    let converted = |guid| {
+        format!("Guid,Kind,Agent_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n{guid},K,2,1,k,5,9\n")
+    };
+    scratch.write("in/7_results.db", generated(|_| {}));
+    scratch.write("in/converted/a_kernel_trace.csv", converted("guid-a"));
+    scratch.write("in/converted/b_kernel_trace.csv", converted("guid-b"));
+    assert_eq!(scratch.rows_in("in", "select name from captures order by 1"), ["converted/b", "in/7"]);
+}

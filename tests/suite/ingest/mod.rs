@@ -7,6 +7,7 @@ mod packed;
 mod records;
 mod sources;
 mod totals;
+mod viewer_folders;
 
 const GEMM_CODE: &str = "in/generated/1000_gfx942_code_object_id_1.out";
 const GEMM_TRACES: [&str; 2] =

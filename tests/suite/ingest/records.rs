@@ -159,3 +159,27 @@ fn a_damaged_file_of_records_is_named_and_another_program_s_is_passed_over() {
     scratch.ingest().succeeds();
     assert_eq!(scratch.rows("select kind, file from diagnostics"), ["empty_file,in/generated/1000_kernel_trace.csv"]);
 }
+
+#[test]
+fn samples_that_an_earlier_run_left_take_no_kernels_from_a_later_one() {
+    let scratch = Scratch::empty();
+    scratch.write("in/out_pc_sampling_host_trap.csv", SAMPLES_CSV);
+    scratch.write("in/out_kernel_trace.csv", kernel_trace(3_600_000_000_000));
+    assert_eq!(scratch.rows_in("in", "select sum(samples), count(kernel_id) from sample_stats"), ["3,0"]);
+}
+
+#[test]
+fn a_copy_under_another_name_is_left_out() {
+    let scratch = Scratch::empty();
+    scratch.write("in/out_kernel_trace.csv", kernel_trace(5));
+    scratch.write("in/out_kernel_trace (1).csv", kernel_trace(5));
+    assert!(scratch.ingest().succeeds().stderr.contains("(1).csv: is a copy"));
+    assert_eq!(scratch.number("select count(*) from dispatches"), 2);
+}
+
+#[test]
+fn times_that_a_spreadsheet_rounded_give_no_duration() {
+    let scratch = Scratch::empty();
+    scratch.write("in/out_kernel_trace.csv", kernel_trace(5).replace(",5,905", ",8.1097E+14,8.1097E+14"));
+    assert_eq!(scratch.rows_in("in", "select start_ns, end_ns from dispatches"), ["810970000000000,"; 2]);
+}

@@ -236,6 +236,7 @@ impl Recording {
         let dispatch_id = self.dispatch_id;
         let rows = || (0..).zip(&self.instructions).map(|(code_id, it)| (it.text.map(|_| code_id), it));
         let stats = rows().map(|(code_id, it)| InstructionStatsRow {
+            blamed: None,
             dispatch_id,
             code_id,
             hits: Some(it.hits),
