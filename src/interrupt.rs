@@ -1,6 +1,7 @@
 //! Ctrl-C. It only raises a flag: work fails at its next [`check`], and clears up as after any other error.
 
-use std::io;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -13,15 +14,21 @@ pub const EXIT_STATUS: u8 = 130;
 pub const POLL_PERIOD: Duration = Duration::from_millis(20);
 
 static IS_RAISED: AtomicBool = AtomicBool::new(false);
+static SECOND_EXITS: AtomicBool = AtomicBool::new(true);
 
 /// From now on Ctrl-C raises the flag, and ends the process if it is raised already.
 pub fn catch() {
     // Without a handler Ctrl-C still ends the process.
     let _ = ctrlc::set_handler(|| {
-        if IS_RAISED.swap(true, Ordering::Relaxed) {
+        if IS_RAISED.swap(true, Ordering::Relaxed) && SECOND_EXITS.load(Ordering::Relaxed) {
             process::exit(EXIT_STATUS.into());
         }
     });
+}
+
+/// For the shell, which an impatient second Ctrl-C must not end.
+pub fn never_exit() {
+    SECOND_EXITS.store(false, Ordering::Relaxed);
 }
 
 pub fn check() -> io::Result<()> {
@@ -43,5 +50,54 @@ pub fn wait_for<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send +
             Err(RecvTimeoutError::Timeout) => check()?,
             done => return done.map_err(io::Error::other)?,
         }
+    }
+}
+
+/// A reader or writer that fails after Ctrl-C.
+pub struct Checked<T>(pub T);
+
+impl<R: Read> Read for Checked<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        check()?;
+        self.0.read(bytes)
+    }
+}
+
+impl<W: Write> Write for Checked<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        check()?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Writes to a pipe or a terminal, and gives up at Ctrl-C even if nobody is reading. It needs a buffer in front.
+pub struct Abandonable<W>(Arc<W>);
+
+impl<W> Abandonable<W> {
+    pub fn new(writer: W) -> Self {
+        Self(Arc::new(writer))
+    }
+}
+
+impl<W: Send + Sync + 'static> Write for Abandonable<W>
+where
+    for<'a> &'a W: Write,
+{
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        check()?;
+        let (writer, copy) = (self.0.clone(), bytes.to_vec());
+        wait_for(move || {
+            let mut writer = &*writer;
+            writer.write_all(&copy).and_then(|()| writer.flush())
+        })?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The canned queries, as one subcommand for each file in `sql/`.
+//! The canned queries, as one subcommand for each file in `sql/` and in the user's folder.
 
 use std::path::PathBuf;
 
@@ -9,37 +9,55 @@ use clap::{Arg, ArgMatches, Args as _, Command, FromArgMatches, Subcommand, valu
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
-use crate::query::output::Output;
-use crate::query::{Invocation, Session, queries};
+use crate::query::output::{Output, say};
+use crate::query::{Invocation, Limits, Session, SqlFile, every_query, queries, user_queries};
 
 pub struct Args {
     /// `--show-sql` does without.
     source: Option<PathBuf>,
     code: CodeArgs,
+    limits: Limits,
     invocation: Invocation,
 }
 
-pub fn run(Args { source, code, invocation }: Args) -> anyhow::Result<Status> {
+pub fn run(Args { source, code, limits, invocation }: Args) -> anyhow::Result<Status> {
     let mut output = Output::open(&invocation.output)?;
     let status = if invocation.show_sql {
-        output.write_text(&invocation.request.script())?;
+        output.write_text(&invocation.request.script()?)?;
         Status::Done
     } else {
-        let source = source::open(&source.context("SOURCE is missing")?, code, Needs::Totals)?;
-        output.write(Session::new(source.dataset)?.canned(&invocation.request)?)?;
+        let needs = if invocation.request.query.user.is_some() { Needs::Everything } else { Needs::Totals };
+        let source = source::open(&source.context("SOURCE is missing")?, code, needs)?;
+        output.write(Session::within(source.dataset, limits)?.canned(&invocation.request)?)?;
         source.status
     };
     output.finish()?;
     Ok(status)
 }
 
+/// Adds the user's own queries, and says which files cannot be used.
+pub fn with_user_queries(mut program: Command) -> Command {
+    user_queries().problems.iter().for_each(|problem| say("warning", problem));
+    for query in &user_queries().queries {
+        if query.name == "help" || program.find_subcommand(query.name).is_some() {
+            let path = query.user.as_ref().map(|file| file.path.display().to_string()).unwrap_or_default();
+            say("warning", &format!("{path} is no subcommand: `{}` is one already", query.name));
+        } else {
+            program = program.subcommand(subcommand(query));
+        }
+    }
+    program
+}
+
+fn subcommand(query: &SqlFile) -> Command {
+    let source = Arg::new("SOURCE").value_parser(value_parser!(PathBuf)).help(SOURCE_HELP);
+    let command = Invocation::command(query, &format!("wavelake {} ds", query.name));
+    CodeArgs::augment_args(Limits::augment_args(command.arg(source.required_unless_present("show_sql"))))
+}
+
 impl Subcommand for Args {
     fn augment_subcommands(command: Command) -> Command {
-        let source = Arg::new("SOURCE").value_parser(value_parser!(PathBuf)).help(SOURCE_HELP);
-        let source = source.required_unless_present("show_sql");
-        let subcommands =
-            queries().iter().map(|query| Invocation::command(query, &format!("wavelake {} ds", query.name)));
-        command.subcommands(subcommands.map(|subcommand| CodeArgs::augment_args(subcommand.arg(&source))))
+        command.subcommands(queries().iter().map(subcommand))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {
@@ -47,16 +65,21 @@ impl Subcommand for Args {
     }
 
     fn has_subcommand(name: &str) -> bool {
-        queries().iter().any(|query| query.name == name)
+        every_query().any(|query| query.name == name)
     }
 }
 
 impl FromArgMatches for Args {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let chosen = queries().iter().find_map(|query| Some((query, matches.subcommand_matches(query.name)?)));
+        let chosen = every_query().find_map(|query| Some((query, matches.subcommand_matches(query.name)?)));
         let (query, matches) = chosen.ok_or_else(|| clap::Error::new(ErrorKind::InvalidSubcommand))?;
         let (source, code) = (matches.get_one("SOURCE").cloned(), CodeArgs::from_arg_matches(matches)?);
-        Ok(Self { source, code, invocation: Invocation::new(query, matches)? })
+        Ok(Self {
+            source,
+            code,
+            limits: Limits::from_arg_matches(matches)?,
+            invocation: Invocation::new(query, matches)?,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

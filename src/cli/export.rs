@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
-use crate::export::{self, Request};
+use crate::dataset::Dataset;
+use crate::export::{self, Format, Request};
 use crate::query::Session;
 
 const EXAMPLES: &str = "\
 Examples:
   wavelake export ds --to stats-csv -o stats/
+  wavelake export ds --to duckdb -o init.sql && duckdb -init init.sql
   wavelake export ds --to att-csv --kernel gemm
   wavelake export ds --to att-csv --form line --dispatch 7 -o gemm.csv";
 
@@ -31,6 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
+    let would_vanish = args.request.to == Format::Duckdb && args.source.exists() && !Dataset::exists_at(&args.source);
+    ensure!(!would_vanish, "DuckDB reads a dataset in place; make one with `wavelake ingest` first");
     let source = source::open(&args.source, args.code, Needs::Totals)?;
     export::write(&mut Session::new(source.dataset)?, &args.request)?;
     Ok(source.status)

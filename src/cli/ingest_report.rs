@@ -22,7 +22,7 @@ impl ProgressBar {
 impl Progress for ProgressBar {
     fn advance(&self, bytes: u64) -> anyhow::Result<()> {
         self.0.inc(bytes);
-        Ok(())
+        Ok(crate::interrupt::check()?)
     }
 }
 

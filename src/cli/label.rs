@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Result<Status> {
     dataset.clear_leftovers()?;
     let (set, mut changed) = (args.set.into_iter().collect(), 0);
     for capture in chosen.captures() {
+        crate::interrupt::check()?;
         changed += i64::from(dataset.edit_labels(capture.id, &set, &args.remove)?);
     }
     update_index(&dataset);

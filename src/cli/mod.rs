@@ -7,6 +7,7 @@ mod export;
 mod ingest;
 mod ingest_report;
 mod label;
+mod manual;
 mod prune;
 mod reindex;
 mod shell;
@@ -18,8 +19,9 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::interrupt;
 use crate::query::output::say;
 
 const SOURCE_HELP: &str = "A dataset, or profiler output as it lies";
@@ -32,7 +34,7 @@ Examples:
   wavelake sql ds 'select count(*) from waves'
   wavelake shell ds
 
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 a check that was asked for did not hold.";
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 a check that was asked for did not hold, 130 Ctrl-C.";
 
 /// AMD GPU thread traces and PC samples as Parquet tables, queried in SQL
 #[derive(Parser)]
@@ -56,9 +58,11 @@ enum Command {
     Prune(prune::Args),
     Verify(verify::Args),
     Reindex(reindex::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
-fn run(command: Command) -> anyhow::Result<Status> {
+fn run(command: Command, program: clap::Command) -> anyhow::Result<Status> {
     match command {
         Command::Ingest(args) => ingest::run(args),
         Command::Disasm(args) => disasm::run(args),
@@ -71,6 +75,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Prune(args) => prune::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Reindex(args) => reindex::run(args),
+        Command::Completions(args) => manual::completions(args, program),
+        Command::Man(args) => manual::man(args, program),
     }
 }
 
@@ -82,6 +88,7 @@ pub enum Status {
     WrongUsage = 2,
     /// A check that was asked for did not hold.
     CheckFailed = 3,
+    Interrupted = interrupt::EXIT_STATUS as isize,
 }
 
 impl From<Status> for ExitCode {
@@ -92,7 +99,11 @@ impl From<Status> for ExitCode {
 
 /// Runs a command line, whose first word is the program's name, and reports any error.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> Status {
-    match Cli::try_parse_from(arguments).map(|cli| run(cli.command)) {
+    interrupt::catch();
+    let mut program = canned::with_user_queries(Cli::command());
+    let parsed = program.try_get_matches_from_mut(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    match parsed.map(|cli| run(cli.command, program)) {
+        _ if interrupt::take() => Status::Interrupted,
         Ok(Ok(status)) => status,
         Ok(Err(error)) if is_closed_pipe(&error) => Status::Done,
         Ok(Err(error)) => {

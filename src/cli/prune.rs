@@ -91,6 +91,7 @@ pub fn run(args: Args) -> Result<Status> {
     dataset.clear_leftovers()?;
     let mut pruned = Vec::new();
     for capture in doomed.captures() {
+        crate::interrupt::check()?;
         if dataset.prune(capture, extent)? {
             pruned.push(capture);
         } else {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
-use crate::query::Session;
 use crate::query::output::OutputArgs;
+use crate::query::{Limits, Session};
 use crate::shell::Shell;
 
 const EXAMPLES: &str = "\
@@ -14,7 +14,7 @@ Examples:
   wavelake shell ds
   wavelake shell ds --format markdown < questions.txt";
 
-/// Ask in SQL and canned queries, with line editing and history
+/// Ask in SQL and canned queries, with completion and history
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -25,11 +25,14 @@ pub struct Args {
     output: OutputArgs,
 
     #[command(flatten)]
+    limits: Limits,
+
+    #[command(flatten)]
     code: CodeArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let source = source::open(&args.source, args.code, Needs::Everything)?;
-    Shell::new(Session::new(source.dataset)?, args.output).run()?;
+    Shell::new(Session::within(source.dataset, args.limits)?, args.output)?.run()?;
     Ok(source.status)
 }

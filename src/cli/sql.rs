@@ -1,7 +1,7 @@
 //! `wavelake sql`
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,7 @@ use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
 use crate::query::output::{Output, OutputArgs};
-use crate::query::{Session, script};
+use crate::query::{Limits, Session, script};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +37,9 @@ pub struct Args {
     output: OutputArgs,
 
     #[command(flatten)]
+    limits: Limits,
+
+    #[command(flatten)]
     code: CodeArgs,
 }
 
@@ -50,15 +53,15 @@ pub fn run(args: Args) -> Result<Status> {
     let text = match (args.query, file) {
         (Some(query), _) => query,
         (None, Some(file)) => {
-            File::open(file).and_then(read).with_context(|| format!("cannot read {}", file.display()))?
+            File::open(file).and_then(script::read).with_context(|| format!("cannot read {}", file.display()))?
         }
-        (None, None) => read(io::stdin()).context("cannot read standard input")?,
+        (None, None) => script::read(io::stdin()).context("cannot read standard input")?,
     };
     let statements = script::split(&text);
     ensure!(!statements.is_empty(), "there is no statement to run");
     let mut output = Output::open(&args.output)?;
     let source = source::open(&args.source, args.code, Needs::Everything)?;
-    let mut session = Session::new(source.dataset)?;
+    let mut session = Session::within(source.dataset, args.limits)?;
     for statement in &statements {
         let outcome = session.sql(statement.sql).and_then(|answer| output.write(answer));
         match file {
@@ -69,9 +72,4 @@ pub fn run(args: Args) -> Result<Status> {
     }
     output.finish()?;
     Ok(source.status)
-}
-
-/// Editors on Windows open a file with a byte order mark.
-fn read(source: impl Read) -> io::Result<String> {
-    io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(source))
 }

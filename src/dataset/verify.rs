@@ -14,6 +14,7 @@ use super::folder::{EMPTY_FILE, Folder};
 use super::index::{Generation, Index, merged_tables};
 use super::manifest::{Capture, Manifest, Revision, TableFile};
 use super::snapshot::{TableReader, all_columns};
+use crate::interrupt;
 use crate::tables::{self, Table};
 
 #[derive(Debug, Default)]
@@ -162,6 +163,7 @@ impl Check<'_> {
 }
 
 fn check_file(folder: &Folder, file: &TableFile, capture_id: i64, depth: Depth) -> Result<()> {
+    interrupt::check()?;
     let (opened, size) = folder.open_table_file(&file.table, &file.name)?;
     let check = |table: &Table| {
         ensure!(size == file.size, "it has {size} bytes, not {}", file.size);
@@ -173,7 +175,7 @@ fn check_file(folder: &Folder, file: &TableFile, capture_id: i64, depth: Depth) 
         };
         ensure!(footer.metadata().row_groups().iter().all(is_own), "it has rows of another capture");
         if depth == Depth::Rows {
-            footer.build()?.try_for_each(|batch| batch.map(drop))?;
+            footer.build()?.try_for_each(|batch| batch.map(drop).and(interrupt::check().map_err(Into::into)))?;
         }
         Ok(())
     };

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use super::recognise::{self, Kind};
 use super::{Discovery, InputFile, names, walk};
 use crate::import::HEAD_BYTES;
+use crate::interrupt::Checked;
 use crate::model::{Diagnostic, DiagnosticKind};
 
 /// Enough for a compressed file in a compressed tar file in a zip file.
@@ -82,6 +83,7 @@ impl<'a> Intake<'a> {
 
     /// `depth` is 0 for a file that is on disk already.
     fn take(&mut self, file: InputFile, source: &mut dyn Read, depth: usize) -> io::Result<()> {
+        let source = &mut Checked(source);
         let mut head = Vec::with_capacity(HEAD_BYTES);
         // What precedes a cut is kept.
         let read = source.take(HEAD_BYTES as u64).read_to_end(&mut head);

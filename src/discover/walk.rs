@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::InputFile;
+use crate::interrupt;
 use crate::model::{Diagnostic, DiagnosticKind};
 
 pub fn files(paths: &[PathBuf], problems: &mut Vec<Diagnostic>) -> Vec<InputFile> {
@@ -15,6 +16,7 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Diagnostic>) -> Vec<InputFile
     let mut links = Vec::new();
     for entry in paths.iter().flat_map(|path| WalkDir::new(path).into_iter().filter_entry(may_hold_inputs)) {
         match entry {
+            _ if interrupt::check().is_err() => break,
             Err(error) => problems.push(unreadable(error.path().unwrap_or(Path::new("")), error.io_error())),
             Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => links.push(entry.into_path()),
             Ok(entry) if entry.path().is_dir() || (entry.depth() > 0 && !entry.file_type().is_file()) => {}

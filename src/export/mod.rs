@@ -1,6 +1,7 @@
 //! Writes a dataset in the formats of other tools. Each format is a file with a `write`.
 
 mod att_csv;
+mod duckdb;
 mod files;
 mod listing;
 mod stats_csv;
@@ -17,6 +18,8 @@ pub enum Format {
     StatsCsv,
     /// rocprofv2's totals for each instruction
     AttCsv,
+    /// A script for `duckdb -init`, with the tables, views and canned queries
+    Duckdb,
 }
 
 #[derive(Debug, clap::Args)]
@@ -44,6 +47,7 @@ pub fn write(session: &mut Session, request: &Request) -> Result<()> {
     ensure!(request.form.is_none() || request.to == Format::AttCsv, "--form is only for --to att-csv");
     match request.to {
         Format::StatsCsv => stats_csv::write(session, request),
+        Format::Duckdb => duckdb::write(session, request),
         Format::AttCsv => att_csv::write(session, request),
     }
 }

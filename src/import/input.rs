@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memmap2::Mmap;
 
+use crate::interrupt::Checked;
 use crate::model::{Diagnostic, DiagnosticKind};
 
 /// Enough to recognise any input, even with a title above its header.
@@ -55,7 +56,7 @@ impl InputFile {
     }
 
     pub fn reader(&self) -> Result<impl Read + use<>, Diagnostic> {
-        File::open(&self.location).map_err(|error| self.unreadable(error))
+        File::open(&self.location).map(Checked).map_err(|error| self.unreadable(error))
     }
 
     /// Reads it as UTF-8, or as its byte order mark says. What is not valid becomes U+FFFD.

@@ -86,6 +86,8 @@ impl Process<'_> {
         let code = code::assemble(capture, facts, &job.candidates, diagnostics);
         let raw = identity::readable(capture, &code, diagnostics);
         let Identity { measurements, supporting } = Identity::of(capture, &raw, facts, &code);
+        // Ctrl-C makes files fail to read, so nothing that was found after it may be stored.
+        progress.advance(0)?;
         ensure!(!measurements.is_empty(), UNREADABLE);
 
         let (options, labels, replace) = (job.options.fingerprint(), job.options.labels.clone(), job.options.replace);
@@ -106,6 +108,7 @@ impl Process<'_> {
         let streams = streams::choose(capture, &raw, diagnostics);
         let store = Store { capture, name, facts, streams: &streams, code: &code, job, attempt: &attempt };
         let (findings, health) = store.all_tables(progress, diagnostics)?;
+        progress.advance(0)?;
         let (capture_id, replaces) = (attempt.capture_id(), attempt.replaces());
         let committed = attempt.commit(health)? == dataset::Outcome::Committed;
         Ok(Outcome { capture_id, health, stored: committed.then_some(findings), revised: committed && replaces })

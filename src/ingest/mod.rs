@@ -42,6 +42,7 @@ pub use wording::counted;
 
 use crate::dataset::Dataset;
 use crate::discover::{self, Capture, Discovery};
+use crate::interrupt;
 use crate::model::{Diagnostic, DiagnosticKind, Severity};
 use code::Candidates;
 
@@ -85,6 +86,7 @@ impl Job {
             ensure!(root.is_dir(), "--source-root {}: not a folder", root.display());
         }
         let mut discovery = discover::discover(paths);
+        interrupt::check()?;
         if discovery.captures.is_empty() {
             discovery.problems.extend(explain_no_captures(paths, &discovery));
         }
@@ -112,6 +114,7 @@ impl Job {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let ingest = |capture| capture::ingest(capture, &self, dataset, progress);
         let captures = pool.install(|| self.captures().par_iter().flat_map_iter(ingest).collect());
+        interrupt::check()?;
         Ok(Report { captures, ..self.into_report() })
     }
 

@@ -14,14 +14,15 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::engine::Engine;
+use super::limits::OutOfMemory;
 use super::output::json_array;
 use super::output::text::shortened;
 use super::scope::Scope;
-use super::{Header, Request};
+use super::{Header, Request, did_you_mean, script};
 use crate::tables::Health;
 
 /// The column in which a canned query says something about its answer. It is no part of the result.
-const NOTE_COLUMN: &str = "note";
+pub(super) const NOTE_COLUMN: &str = "note";
 
 /// How many captures or kernels a note names.
 const NAMES_IN_A_NOTE: usize = 5;
@@ -76,6 +77,11 @@ impl Answer {
         self.schema = Arc::new(Schema::new(fields.map(|field| described(field)).collect_vec()));
         self.header = Some(header);
         self.table_rows = header.rows.filter(|_| request.limit.is_none());
+    }
+
+    /// Makes the `table` format stop after so many rows.
+    pub fn with_table_rows(self, table_rows: Option<usize>) -> Self {
+        Self { table_rows, ..self }
     }
 
     /// It has no fields for a statement without a result, such as `create view`.
@@ -177,7 +183,18 @@ impl Iterator for Answer {
 /// DataFusion's messages hold their causes already, so a chain would repeat them.
 pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
     match error.find_root() {
-        DataFusionError::SQL(cause, _) => anyhow::anyhow!("{cause}"),
+        DataFusionError::SQL(cause, _) => {
+            let message = cause.to_string();
+            let found = message.split_once("found: ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default();
+            let others = script::keywords().filter(|_| !script::keywords().any(|it| it.eq_ignore_ascii_case(found)));
+            anyhow::anyhow!("{message}{}", did_you_mean(found, others.filter(|_| found.len() > 2)))
+        }
+        DataFusionError::SchemaError(cause, _) => {
+            // After a suggestion, a list of all columns only hides it.
+            let message = cause.to_string();
+            anyhow::anyhow!("{}", message.split_inclusive("'?").next().unwrap_or_default())
+        }
+        DataFusionError::ResourcesExhausted(message) => OutOfMemory(message.clone()).into(),
         DataFusionError::Plan(message) => anyhow::anyhow!("{}", message.replace("'datafusion.public.", "'")),
         _ => anyhow::anyhow!("{}", error.strip_backtrace()),
     }

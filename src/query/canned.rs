@@ -3,23 +3,40 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use datafusion::common::ScalarValue;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
-use super::{Filters, Header, literal, parse_label};
+use super::{Filters, Header, Parameter, UserFile, literal, parse_label, user_queries};
 
 #[derive(Debug)]
 pub struct SqlFile {
     pub name: &'static str,
     pub header: Header,
-    body: &'static str,
+    pub(super) body: &'static str,
+    /// `None` for a file that is part of the program.
+    pub user: Option<UserFile>,
 }
 
+/// Those that are part of the program.
 pub fn queries() -> &'static [SqlFile] {
     static QUERIES: LazyLock<Vec<SqlFile>> = LazyLock::new(|| load(include!(concat!(env!("OUT_DIR"), "/queries.rs"))));
     &QUERIES
+}
+
+/// With the user's own.
+pub fn every_query() -> impl Iterator<Item = &'static SqlFile> {
+    queries().iter().chain(&user_queries().queries)
+}
+
+pub fn query_named(name: &str) -> Option<&'static SqlFile> {
+    every_query().find(|query| query.name == name)
+}
+
+/// Each comes after those that it uses.
+pub fn views_in_order() -> Vec<&'static SqlFile> {
+    views_behind(views().iter().map(|view| view.name))
 }
 
 pub fn views() -> &'static [SqlFile] {
@@ -33,52 +50,95 @@ fn load(files: &[(&'static str, &'static str)]) -> Vec<SqlFile> {
 }
 
 impl SqlFile {
-    fn parse(name: &'static str, text: &'static str) -> Result<Self> {
+    pub(super) fn parse(name: &'static str, text: &'static str) -> Result<Self> {
         let (header, body) = Header::parse(text).with_context(|| format!("in the header of {name}.sql"))?;
-        Ok(Self { name, header, body })
+        Ok(Self { name, header, body, user: None })
+    }
+
+    pub fn body(&self) -> &str {
+        self.body
+    }
+
+    /// Whether `--kernel` has anything to act on.
+    pub fn takes_kernel(&self) -> bool {
+        self.views().iter().any(|view| view.name == Filters::VIEW)
     }
 
     pub(super) fn expanded(&self, filters: &Filters) -> String {
-        expanded(self.body, filters)
+        with_views(self.body, &self.views(), filters.condition().as_deref())
     }
 
-    fn filtered(&self, filters: &Filters) -> String {
-        match filters.condition().filter(|_| self.name == Filters::VIEW) {
-            Some(condition) => {
-                format!("select * from (\n{}\n) as every_kernel\nwhere {condition}", indented(self.body))
-            }
-            None => self.body.to_owned(),
+    /// One statement that needs only the tables, and keeps to the rows of `chosen_kernels` that meet the condition.
+    pub fn expanded_where(&self, condition: &str) -> String {
+        with_views(self.body, &self.views(), Some(condition))
+    }
+
+    /// The SQL, with other text for each of this query's parameters.
+    pub fn substituted(&self, sql: &str, text: impl Fn(&Parameter) -> String) -> String {
+        substituted(sql, |name| self.header.parameters.iter().find(|parameter| parameter.name == name).map(&text))
+    }
+
+    fn views(&self) -> Vec<&'static Self> {
+        match &self.user {
+            Some(file) => views_behind(file.sources.iter().map(String::as_str)),
+            None => views_behind(sources(self.body)),
         }
     }
 }
 
 /// The SQL, with the views that it uses written out in front as CTEs.
 pub(super) fn expanded(sql: &str, filters: &Filters) -> String {
-    let mut used = Vec::new();
-    collect_views(sql, &mut used);
-    if used.is_empty() {
+    with_views(sql, &views_behind(sources(sql)), filters.condition().as_deref())
+}
+
+fn with_views(sql: &str, views: &[&SqlFile], condition: Option<&str>) -> String {
+    if views.is_empty() {
         return sql.to_owned();
     }
-    let cte = |view: &&SqlFile| format!("{} as (\n{}\n)", view.name, indented(&view.filtered(filters)));
-    let ctes = used.iter().map(cte).join(",\n");
-    match sql.strip_prefix("with ") {
-        Some(own_ctes) => format!("with {ctes},\n{own_ctes}"),
+    let body = |view: &SqlFile| match condition.filter(|_| view.name == Filters::VIEW) {
+        Some(condition) => format!("select * from (\n{}\n) as every_kernel\nwhere {condition}", indented(view.body)),
+        None => view.body.to_owned(),
+    };
+    let ctes = views.iter().map(|view| format!("{} as (\n{}\n)", view.name, indented(&body(view)))).join(",\n");
+    match after_keyword(sql, "with").map(|own_ctes| (own_ctes, after_keyword(own_ctes, "recursive"))) {
+        Some((_, Some(own_ctes))) => format!("with recursive {ctes},\n{own_ctes}"),
+        Some((own_ctes, None)) => format!("with {ctes},\n{own_ctes}"),
         None => format!("with {ctes}\n{sql}"),
     }
 }
 
-/// Each comes after those that it uses.
-fn collect_views(sql: &str, used: &mut Vec<&'static SqlFile>) {
+fn after_keyword<'a>(sql: &'a str, keyword: &str) -> Option<&'a str> {
+    let (first, rest) = sql.split_once(char::is_whitespace)?;
+    first.eq_ignore_ascii_case(keyword).then(|| rest.trim_start())
+}
+
+/// What SQL in the style of `sql/` reads from. This is much quicker than parsing it.
+fn sources(sql: &str) -> impl Iterator<Item = &str> {
     let words = sql.split(|letter: char| letter.is_whitespace() || "(),".contains(letter));
-    for (keyword, name) in words.filter(|word| !word.is_empty()).tuple_windows() {
-        if matches!(keyword, "from" | "join")
-            && let Some(view) = views().iter().find(|view| view.name == name)
+    let pairs = words.filter(|word| !word.is_empty()).tuple_windows();
+    pairs.filter_map(|(keyword, name)| matches!(keyword, "from" | "join").then_some(name))
+}
+
+/// The views among the names, and those that they use. Each comes after those that it uses.
+fn views_behind<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'static SqlFile> {
+    fn add(name: &str, used: &mut Vec<&'static SqlFile>) {
+        if let Some(view) = views().iter().find(|view| view.name == name)
             && used.iter().all(|known| known.name != name)
         {
-            collect_views(view.body, used);
+            sources(view.body).for_each(|name| add(name, used));
             used.push(view);
         }
     }
+    let mut used = Vec::new();
+    names.for_each(|name| add(name, &mut used));
+    used
+}
+
+/// Replaces each `$name` for which there is a text, outside quotes and comments.
+fn substituted(sql: &str, text: impl Fn(&str) -> Option<String>) -> String {
+    let placeholder = Regex::new(r"'[^']*'|--.*|\$(\w+)").expect("the pattern is valid");
+    let replace = |found: &Captures| found.get(1).and_then(|name| text(name.as_str())).unwrap_or(found[0].to_owned());
+    placeholder.replace_all(sql, replace).into_owned()
 }
 
 fn indented(text: &str) -> String {
@@ -120,9 +180,17 @@ impl Request {
     }
 
     /// It has placeholders for [`Self::values`].
-    pub(super) fn sql(&self) -> String {
-        let limit = self.limit.filter(|&limit| limit > 0).map(|limit| format!("\nlimit {limit}"));
-        self.query.expanded(&self.filters) + &limit.unwrap_or_default()
+    pub(super) fn sql(&self) -> Result<String> {
+        let can_filter = self.filters.kernel.is_none() || self.query.takes_kernel();
+        ensure!(can_filter, "`{}` cannot choose kernels, since it does not join {}", self.query.name, Filters::VIEW);
+        let sql = self.query.expanded(&self.filters);
+        Ok(match self.limit.filter(|&limit| limit > 0) {
+            None => sql,
+            Some(limit) if self.query.user.as_ref().is_some_and(|file| file.has_limit) => {
+                format!("select * from (\n{sql}\n) as limited\nlimit {limit}")
+            }
+            Some(limit) => format!("{sql}\nlimit {limit}"),
+        })
     }
 
     pub(super) fn values(&self) -> BTreeMap<String, ScalarValue> {
@@ -130,13 +198,9 @@ impl Request {
     }
 
     /// A script with the same answer, for the user to run and change. Its values are written as literals.
-    pub fn script(&self) -> String {
-        let (sql, values) = (self.sql(), self.values());
-        let placeholder = Regex::new(r"\$(\w+)").expect("the pattern is valid");
-        let sql = placeholder.replace_all(&sql, |found: &Captures| match values.get(&found[1]) {
-            Some(value) => literal(value),
-            None => found[0].to_owned(),
-        });
-        format!("-- {}\n{sql};\n", self.query.header.summary())
+    pub fn script(&self) -> Result<String> {
+        let values = self.values();
+        let sql = substituted(&self.sql()?, |name| values.get(name).map(literal));
+        Ok(format!("-- {}\n{sql};\n", self.query.header.summary()))
     }
 }

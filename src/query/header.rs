@@ -135,7 +135,7 @@ impl ResultColumn {
     }
 
     /// As in the fields of the dataset's tables.
-    pub(super) fn metadata(&self) -> HashMap<String, String> {
+    pub fn metadata(&self) -> HashMap<String, String> {
         let mut metadata = HashMap::from([("description".to_owned(), self.description.clone())]);
         metadata.extend(self.unit.map(|unit| ("unit".to_owned(), unit.to_string())));
         metadata

@@ -39,11 +39,19 @@ impl Invocation {
         let examples = format!("Examples:\n  {prefix}{examples}");
         let width = header.columns.iter().map(|column| column.name.len()).max().unwrap_or_default();
         let columns = header.columns.iter().map(|column| format!("  {:width$}  {}\n", column.name, column.description));
+        let columns = if width == 0 { String::new() } else { format!("Columns:\n{}\n", columns.format("")) };
         Common::augment_args(Command::new(query.name).args(header.parameters.iter().map(option)))
             .about(header.summary().trim_end_matches('.').to_owned())
             .long_about(header.paragraphs.join("\n\n"))
-            .after_long_help(format!("Columns:\n{}\n{examples}", columns.format("")))
+            .after_long_help(columns + &examples)
             .after_help(examples)
+    }
+
+    /// Whether a query's own parameter cannot have this name, since the command line or the shell uses it.
+    pub(super) fn reserves(name: &str) -> bool {
+        let common = Common::augment_args(Command::new(""));
+        ["help", "memory_limit", "code_object", "code_objects", "source_root"].contains(&name)
+            || common.get_arguments().any(|option| option.get_id() == name || option.get_long() == Some(name))
     }
 
     /// The matches are those of [`Self::command`].

@@ -1,25 +1,33 @@
 //! Answers questions about a dataset: the DataFusion session, the files in `sql/`, and the formats of results.
 
 mod answer;
+mod calls;
 mod canned;
 mod engine;
 mod filters;
 mod header;
 mod invocation;
+mod limits;
 mod manual;
 pub mod output;
 mod parameter;
+mod plan;
 mod provider;
 mod scope;
 pub mod script;
 mod session;
+mod suggestion;
+mod user;
 
 pub use answer::Answer;
-pub use canned::{Request, SqlFile, queries, views};
+pub use canned::{Request, SqlFile, every_query, queries, query_named, views, views_in_order};
 pub use datafusion::common::ScalarValue;
 pub use filters::{Filters, parse_label};
 pub use header::{Header, ResultColumn};
 pub use invocation::Invocation;
+pub use limits::Limits;
 pub use manual::manual;
 pub use parameter::{Parameter, ParameterKind, literal};
 pub use session::Session;
+pub use suggestion::did_you_mean;
+pub use user::{UserFile, UserQueries, user_queries};

@@ -1,7 +1,26 @@
 //! Cuts SQL text into statements, so that each can run before the next is parsed.
 
+use std::io::{self, Read};
+
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, Tokenizer};
+
+use crate::interrupt;
+
+/// Those worth completing and colouring. The parser knows a thousand, many of which are names of columns here.
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    "select from where group by order having limit offset as and or not in is null like ilike between case when then \
+     else end join left right full inner outer cross natural on using union all except intersect distinct with \
+     recursive over partition rows range unbounded preceding following current row filter qualify asc desc nulls first \
+     last cast exists true false values create replace drop view table describe explain analyze show set escape \
+     exclude interval bigint double varchar boolean"
+        .split(' ')
+}
+
+/// Editors on Windows open a file with a byte order mark.
+pub fn read(source: impl Read + Send + 'static) -> io::Result<String> {
+    interrupt::wait_for(|| io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(source)))
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Statement<'a> {

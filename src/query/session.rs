@@ -5,27 +5,25 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use arrow::array::RecordBatch;
-use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
-use datafusion::datasource::ViewTable;
-use datafusion::error::DataFusionError;
+use datafusion::common::{ScalarValue, TableReference};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use futures::{StreamExt, TryStreamExt, future, stream};
-use itertools::Itertools;
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use object_store::local::LocalFileSystem;
 
 use super::answer::{plain, some_of, texts};
 use super::canned::expanded;
 use super::engine::Engine;
-use super::provider::{DatasetTable, STORE};
+use super::limits::{Joins, OutOfMemory};
+use super::provider::STORE;
 use super::scope::Scope;
-use super::{Answer, Filters, Request, views};
+use super::{Answer, Filters, Limits, Request, plan, views};
 use crate::dataset::Dataset;
 use crate::tables;
 
@@ -41,13 +39,24 @@ pub struct Session {
 
 impl Session {
     pub fn new(dataset: Dataset) -> Result<Self> {
+        Self::within(dataset, Limits::default())
+    }
+
+    pub fn within(dataset: Dataset, limits: Limits) -> Result<Self> {
         let mut config = SessionConfig::new().with_information_schema(true);
         // A join's keys would become a filter that is simplified again for each file, which costs more than the scan.
         config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
-        let context = SessionContext::new_with_config(config);
+        // Rows keep the order of the view or the canned query that they are selected from.
+        config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
+        let environment = limits.apply(&mut config).build_arc()?;
+        let context = SessionContext::new_with_config_rt(config, environment);
         let store = LocalFileSystem::new_with_prefix(dataset.path())?;
         context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), Arc::new(store));
         Ok(Self { context, engine: Engine::new()?, dataset })
+    }
+
+    pub fn dataset(&self) -> &Dataset {
+        &self.dataset
     }
 
     /// From now on, a thread that waits for a statement or its rows calls `check` first, and then many times a second.
@@ -72,15 +81,20 @@ impl Session {
     }
 
     pub fn canned(&mut self, request: &Request) -> Result<Answer> {
+        let sql = request.sql()?;
         // Planning is most of a canned query's time, and they are written to need no second pass.
         let passes = self.set_optimizer_passes(1);
-        let answer = self.start(&request.sql(), request.values(), &request.filters);
+        let answer = self.start(&sql, request.values(), &request.filters);
         self.set_optimizer_passes(passes);
-        let mut answer = answer?;
+        let mut answer = match &request.query.user {
+            Some(file) => answer.with_context(|| format!("in {}", file.path.display()))?,
+            None => answer?,
+        };
         answer.describe(request);
         if answer.is_empty()? {
-            let needs = request.query.header.needs.as_deref().unwrap_or("another kind of recording");
-            let why = self.why_empty(&answer, &request.filters, &format!("`{}` needs {needs}", request.query.name))?;
+            let needs = request.query.header.needs.as_ref();
+            let needed = needs.map_or("found no rows".to_owned(), |needs| format!("needs {needs}"));
+            let why = self.why_empty(&answer, &request.filters, &format!("`{}` {needed}", request.query.name))?;
             answer.notes.entry(why).or_default();
         }
         Ok(answer)
@@ -124,13 +138,57 @@ impl Session {
         self.context.register_batch(name, rows).map(drop).map_err(plain)
     }
 
-    /// A statement that loses a file to a newer revision starts again, as long as it has given no rows.
+    /// Rows that were made elsewhere, to be written like any result.
+    pub fn answer_with(&self, rows: RecordBatch) -> Result<Answer> {
+        let stream = Box::pin(RecordBatchStreamAdapter::new(rows.schema(), stream::iter([Ok(rows)])));
+        Ok(Answer::new(stream, self.engine.clone(), Arc::new(Scope::new(&self.dataset, |_| false)?)))
+    }
+
+    /// The tables and views that statements have made, with the names of their columns.
+    pub fn own_tables(&self) -> BTreeMap<String, Vec<String>> {
+        let is_own = |name: &String| tables::named(name).is_none() && views().iter().all(|view| view.name != name);
+        let with_columns = |name: String| {
+            // The catalog is in memory, so it never has to wait.
+            let table = self.context.table_provider(TableReference::bare(name.as_str())).now_or_never()?.ok()?;
+            Some((name, table.schema().fields().iter().map(|field| field.name().clone()).collect()))
+        };
+        plan::registered(&self.context).into_iter().filter(is_own).filter_map(with_columns).collect()
+    }
+
+    pub fn functions(&self) -> Vec<String> {
+        let state = self.context.state();
+        let names = state.scalar_functions().keys().chain(state.aggregate_functions().keys());
+        names.chain(state.window_functions().keys()).cloned().collect()
+    }
+
+    /// A statement that runs out of memory starts again with joins that spill.
     fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {
+        let pool = self.context.runtime_env().memory_pool.clone();
+        let held_by_others = pool.reserved();
+        match self.start_on_current_files(sql, &values, filters) {
+            Err(error) if error.is::<OutOfMemory>() => {}
+            outcome => return outcome,
+        }
+        // The tasks of the first attempt hand back their memory as they end.
+        (0..MOST_RETRIES).take_while(|_| pool.reserved() > held_by_others).for_each(|_| thread::sleep(PAUSE_STEP));
+        Joins::Sorted.apply(self.context.state_ref().write().config_mut());
+        let outcome = self.start_on_current_files(sql, &values, filters);
+        Joins::Hashed.apply(self.context.state_ref().write().config_mut());
+        outcome
+    }
+
+    /// A statement that loses a file to a newer revision starts again, as long as it has given no rows.
+    fn start_on_current_files(
+        &mut self,
+        sql: &str,
+        values: &BTreeMap<String, ScalarValue>,
+        filters: &Filters,
+    ) -> Result<Answer> {
         let mut retries = 0;
         loop {
             let scope = Arc::new(Scope::new(&self.dataset, |capture| filters.admits(capture))?);
             self.context.state_ref().write().config_mut().set_extension(scope.clone());
-            match self.engine.wait_for(async { with_first_rows(self.execute(sql, &values).await?).await })? {
+            match self.engine.wait_for(async { with_first_rows(self.execute(sql, values).await?).await })? {
                 Ok(stream) => return Ok(Answer::new(stream, self.engine.clone(), scope)),
                 Err(error) if !scope.is_outdated() => return Err(error),
                 Err(error) if retries == MOST_RETRIES => {
@@ -143,37 +201,12 @@ impl Session {
     }
 
     async fn execute(&self, sql: &str, values: &BTreeMap<String, ScalarValue>) -> Result<SendableRecordBatchStream> {
-        let mut plan = self.plan(sql).await.map_err(plain)?;
+        let plan = plan::plan(&self.context, sql, values, 0).await?;
         if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
             bail!("SQL only reads here; to save a result, give -o FILE");
         }
-        if !values.is_empty() {
-            plan = plan.with_param_values(values.clone().into_iter().collect_vec()).map_err(plain)?;
-        }
         let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
         frame.execute_stream().await.map_err(plain)
-    }
-
-    /// Tables and views join the catalog when a statement first names them.
-    async fn plan(&self, sql: &str) -> Result<LogicalPlan, DataFusionError> {
-        let state = self.context.state();
-        let statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect)?;
-        let references = state.resolve_table_references(&statement)?;
-        let lists_all = references.iter().any(|reference| reference.schema() == Some("information_schema"));
-        let is_due = |name: &str| {
-            (lists_all || references.iter().any(|reference| reference.table() == name))
-                && !self.context.table_exist(name).unwrap_or(false)
-        };
-        for table in tables::ALL.iter().filter(|table| is_due(table.name)) {
-            self.context.register_table(table.name, Arc::new(DatasetTable::new(table)))?;
-        }
-        for view in views().iter().filter(|view| is_due(view.name)) {
-            let sql = view.expanded(&Filters::default());
-            let plan = Box::pin(self.plan(&sql)).await?;
-            let plan = state.analyzer().execute_and_check(plan, state.config_options(), |_, _| {})?;
-            self.context.register_table(view.name, Arc::new(ViewTable::new(plan, Some(sql))))?;
-        }
-        state.statement_to_plan(statement).await
     }
 }
 

@@ -1,59 +1,111 @@
 //! The SQL shell. It reads from a terminal with line editing, or runs a script that is piped in.
 
 mod commands;
+mod complete;
+mod describe;
+mod highlight;
 mod terminal;
+mod words;
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use crate::query::output::{Output, OutputArgs};
+use crate::interrupt;
+use crate::query::output::{Output, OutputArgs, say};
 use crate::query::{Session, script};
 
 pub struct Shell {
     session: Session,
-    output: OutputArgs,
+    /// What `.format` and `.output` last chose.
+    output_args: OutputArgs,
+    output: Output,
+    /// Where a table of SQL results stops on a terminal.
+    most_rows: Option<usize>,
+    is_timed: bool,
+    /// How many `.read` commands are running.
+    read_depth: usize,
 }
 
 impl Shell {
-    pub fn new(session: Session, output: OutputArgs) -> Self {
-        Self { session, output }
+    pub fn new(session: Session, output_args: OutputArgs) -> Result<Self> {
+        let output = Output::open(&output_args)?;
+        Ok(Self { session, output_args, output, most_rows: None, is_timed: false, read_depth: 0 })
     }
 
     /// On a terminal an error is reported and the shell goes on. In a script it ends the run.
     pub fn run(mut self) -> Result<()> {
-        if io::stdin().is_terminal() { terminal::converse(&mut self) } else { self.run_script() }
+        commands::warn_of_hidden_queries();
+        if io::stdin().is_terminal() {
+            terminal::converse(&mut self)?;
+        } else {
+            let next_line = || interrupt::wait_for(|| io::stdin().lines().next().transpose()).transpose();
+            let lines = std::iter::from_fn(next_line).map(|line| line.context("cannot read standard input"));
+            _ = self.run_script(lines, "")?;
+        }
+        self.output.finish()
     }
 
-    fn run_script(&mut self) -> Result<()> {
-        let mut output = Output::open(&self.output)?;
-        let (mut entry, mut first_line) = (String::new(), 1);
-        let mut lines = io::stdin().lines();
-        for number in 1.. {
-            let line = lines.next().transpose().context("cannot read standard input")?;
-            entry.extend([line.as_deref().unwrap_or_default().trim_start_matches('\u{feff}'), "\n"]);
-            if is_complete(&entry) || line.is_none() {
-                let flow = self.execute(&entry, &mut output).with_context(|| format!("at line {first_line}"))?;
-                if flow.is_break() || line.is_none() {
-                    break;
-                }
-                (entry, first_line) = (String::new(), number + 1);
+    /// An error names its line, and then the `origin`.
+    fn run_script(&mut self, lines: impl Iterator<Item = Result<String>>, origin: &str) -> Result<ControlFlow<()>> {
+        for entry in entries(lines) {
+            let (line, entry) = entry?;
+            if self.execute(&entry).with_context(|| format!("at line {line}{origin}"))?.is_break() {
+                return Ok(ControlFlow::Break(()));
             }
-        }
-        output.finish()
-    }
-
-    /// An entry is a dot command, or any number of statements.
-    fn execute(&mut self, entry: &str, output: &mut Output) -> Result<ControlFlow<()>> {
-        if is_command(entry) {
-            return commands::execute(entry.trim(), &mut self.session, output);
-        }
-        for statement in script::split(entry) {
-            output.write(self.session.sql(statement.sql)?)?;
         }
         Ok(ControlFlow::Continue(()))
     }
+
+    /// An entry is a dot command, or any number of statements.
+    fn execute(&mut self, entry: &str) -> Result<ControlFlow<()>> {
+        if is_command(entry) {
+            return commands::execute(entry.trim(), self);
+        }
+        for statement in script::split(entry) {
+            self.timed(|shell| {
+                let most_rows = shell.most_rows.filter(|_| shell.output.is_terminal());
+                shell.output.write(shell.session.sql(statement.sql)?.with_table_rows(most_rows))
+            })?;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn timed(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let start = Instant::now();
+        work(self)?;
+        if self.is_timed {
+            say("time", &format!("{:.3} s", start.elapsed().as_secs_f64()));
+        }
+        Ok(())
+    }
+}
+
+/// Gathers lines into entries, each with the number of its first line. Only the last can be incomplete.
+fn entries(lines: impl Iterator<Item = Result<String>>) -> impl Iterator<Item = Result<(usize, String)>> {
+    let mut lines = (1..).zip(lines).fuse();
+    std::iter::from_fn(move || {
+        let mut entry = None;
+        for (number, line) in &mut lines {
+            let line = match line {
+                Ok(line) => line,
+                Err(error) => return Some(Err(error)),
+            };
+            let (first, text) = entry.get_or_insert((number, String::new()));
+            text.extend([line.trim_start_matches('\u{feff}'), "\n"]);
+            // Reading all of a long statement again for each line would take quadratic time.
+            if (number == *first || line.contains(';') || line.contains("*/")) && is_complete(text) {
+                break;
+            }
+        }
+        entry.map(Ok)
+    })
+}
+
+fn lines_of(text: &str) -> impl Iterator<Item = Result<String>> {
+    text.lines().map(|line| Ok(line.to_owned()))
 }
 
 fn is_command(entry: &str) -> bool {

@@ -70,6 +70,14 @@ fn percent(share: f64) -> String {
     }
 }
 
+/// A bar for a cell of [`Style::Percent`], in eighths of a character. Only what lies between none and all has one.
+pub(super) fn bar(cell: &str, width: usize) -> String {
+    const ENDS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let percent = cell.trim_matches(['<', '>', '%']).parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    let eighths = (percent.unwrap_or(0f64) / 100.0 * (width * 8) as f64).round() as usize;
+    "█".repeat(eighths / 8) + ENDS[eighths % 8]
+}
+
 /// Two decimals, and more for a small number.
 fn rounded(number: f64) -> String {
     match number.abs() {

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
+use super::colour::Painter;
 use super::text;
+use crate::interrupt::{self, Abandonable, Checked};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
@@ -19,20 +23,29 @@ pub struct Destination {
 
 impl Destination {
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self { is_stdout: true, ..Self::new(io::stdout()) }) };
+        let Some(path) = path else { return Ok(Self { is_stdout: true, ..Self::stream::<io::Stdout>(io::stdout()) }) };
         Self::file(path).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    fn new(writer: impl Write + IsTerminal + Send + 'static) -> Self {
+    fn new(writer: impl Write + Send + 'static, is_terminal: bool) -> Self {
+        let writer = BufWriter::with_capacity(BUFFER_BYTES, Box::new(writer) as Box<dyn Write + Send>);
+        Self { writer, is_terminal, is_stdout: false, pending: None }
+    }
+
+    fn stream<W: IsTerminal + Send + Sync + 'static>(writer: W) -> Self
+    where
+        for<'a> &'a W: Write,
+    {
         let is_terminal = writer.is_terminal();
-        Self { writer: BufWriter::new(Box::new(writer)), is_terminal, is_stdout: false, pending: None }
+        Self::new(Abandonable::new(writer), is_terminal)
     }
 
     fn file(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         // A device or a pipe cannot be replaced, and `/dev/stdout` can lead to a file that a shell holds open.
         if existing.as_ref().is_some_and(|existing| !existing.is_file() || path.starts_with("/dev/stdout")) {
-            return File::options().append(true).open(path).map(Self::new);
+            let path = path.to_owned();
+            return interrupt::wait_for(|| File::options().append(true).open(path)).map(Self::stream::<File>);
         }
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let (file, temporary) = tempfile::Builder::new()
@@ -42,11 +55,15 @@ impl Destination {
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
-        Ok(Self { pending: Some((temporary, target)), ..Self::new(file) })
+        Ok(Self { pending: Some((temporary, target)), ..Self::new(Checked(file), false) })
     }
 
     pub fn is_terminal(&self) -> bool {
         self.is_terminal
+    }
+
+    pub fn painter(&self) -> Painter {
+        Painter::new(self.is_terminal)
     }
 
     /// The columns that a table has to fit. A pipe, as to a pager, ends on the terminal too.

@@ -1,12 +1,14 @@
 //! Writes answers in each format: results to stdout or a file, and what is said about them to stderr.
 
 mod cells;
+pub mod colour;
 mod destination;
 mod layout;
 mod table;
 pub mod text;
 
-use std::io::{self, Write};
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +24,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 
 use super::Answer;
+use colour::{AnsiColor, FAINT, Painter};
 pub use destination::Destination;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -34,6 +37,18 @@ pub enum Format {
     Parquet,
     #[value(alias = "feather")]
     Arrow,
+}
+
+impl Format {
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| formatter.write_str(value.get_name()))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -57,9 +72,20 @@ pub struct Output {
 impl Output {
     pub fn open(args: &OutputArgs) -> Result<Self> {
         let path = args.output.as_deref().filter(|&path| path != Path::new("-"));
-        let by_extension = || Format::from_str(path?.extension()?.to_str()?, true).ok();
-        let format = args.format.or_else(by_extension).unwrap_or(Format::Table);
+        let format = args.format.or_else(|| Format::of_file(path?)).unwrap_or(Format::Table);
         Ok(Self { format, destination: Destination::open(path)?, has_result: false })
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn set_format(&mut self, format: Format) {
+        self.format = format;
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.destination.is_terminal()
     }
 
     pub fn write(&mut self, mut answer: Answer) -> Result<()> {
@@ -111,8 +137,14 @@ impl Output {
 
 /// Tells the user something on stderr, such as a `note`, a `warning` or an `error`.
 pub fn say(kind: &str, message: &str) {
+    let ink = match kind {
+        "error" => AnsiColor::Red.on_default().bold(),
+        "warning" => AnsiColor::Yellow.on_default().bold(),
+        _ => FAINT,
+    };
+    let kind = Painter::new(io::stderr().is_terminal()).paint(ink, &format!("{kind}:"));
     // There is nowhere left to report that stderr failed.
-    let _ = writeln!(io::stderr(), "{kind}: {}", text::printable_lines(message));
+    let _ = writeln!(io::stderr(), "{kind} {}", text::printable_lines(message));
 }
 
 fn write_csv(answer: &mut Answer, out: &mut Destination) -> Result<()> {

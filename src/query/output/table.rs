@@ -10,8 +10,9 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{self, Row, Style};
+use super::colour::{AnsiColor, BOLD, FAINT, Ink, Painter};
 use super::destination::Destination;
-use super::layout::{self, Demand, GAP};
+use super::layout::{self, BAR_WIDTH, Demand, GAP, Slot};
 use super::{say, text};
 use crate::query::{Answer, Header, ResultColumn};
 
@@ -23,6 +24,8 @@ const BELOW_INDENT: usize = 6;
 const BELOW_WIDTH: usize = 120;
 
 const NULL: &str = "-";
+
+const BAR: Ink = AnsiColor::Cyan.on_default();
 
 pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     let columns = answer.schema().fields().iter().map(|field| Column::new(field, answer.header)).collect_vec();
@@ -66,7 +69,8 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
         }
     }
     if total > kept {
-        say("note", &format!("these are {kept} of {} rows; --limit 0 shows all", text::grouped(&total.to_string())));
+        let remedy = if header.is_some() { "--limit 0" } else { ".maxrows 0" };
+        say("note", &format!("these are {kept} of {} rows; {remedy} shows all", text::grouped(&total.to_string())));
     }
     table.losses().filter(|_| total > 0 || header.is_none()).inspect(|losses| say("note", losses));
     Ok(())
@@ -96,6 +100,7 @@ impl Column {
             name_width: name.width(),
             can_shrink: matches!(style, Style::Text | Style::Prose),
             is_detail: declared.is_some_and(|column| column.is_detail || column.is_tiebreak),
+            has_bar: style == Style::Percent,
         };
         Self { name, style, declared, demand }
     }
@@ -106,6 +111,26 @@ impl Column {
 
     fn is_below(&self) -> bool {
         self.is(|it| it.is_below)
+    }
+
+    /// One line of a cell, or of the column's name, as wide as the slot.
+    fn padded(&self, text: &str, slot: Slot, is_name: bool, painter: Painter) -> String {
+        let has_bar = slot.has_bar && !is_name;
+        let width = if has_bar { slot.width - BAR_WIDTH - 1 } else { slot.width };
+        let padding = " ".repeat(width.saturating_sub(text.width()));
+        let painted = match text {
+            _ if is_name => painter.paint(BOLD, text),
+            _ if text == NULL || self.style == Style::Hex => painter.paint(FAINT, text),
+            _ => text.to_owned(),
+        };
+        if has_bar {
+            let bar = cells::bar(text, BAR_WIDTH);
+            format!("{padding}{painted} {}{}", painter.paint(BAR, &bar), " ".repeat(BAR_WIDTH - bar.chars().count()))
+        } else if self.style.is_right_aligned() && !slot.has_bar {
+            padding + &painted
+        } else {
+            painted + &padding
+        }
     }
 
     /// The lines of a cell at their full width.
@@ -122,7 +147,7 @@ struct Table {
     columns: Vec<Column>,
     room: usize,
     /// As the column names were last written.
-    widths: Option<Vec<Option<usize>>>,
+    widths: Option<Vec<Option<Slot>>>,
     shortened: BTreeSet<String>,
     left_out: BTreeSet<String>,
 }
@@ -159,7 +184,8 @@ impl Table {
         let name_width = headings.iter().map(|(name, _)| name.width()).max().unwrap_or_default();
         for (name, value) in headings.iter().rev() {
             let value = self.shorten(name, value, self.room.saturating_sub(name_width + GAP));
-            writeln!(out, "{name:name_width$}{:GAP$}{value}", "")?;
+            let name = out.painter().paint(BOLD, &format!("{name:name_width$}"));
+            writeln!(out, "{name}{:GAP$}{value}", "")?;
         }
         Ok(out.write_text(if headings.is_empty() { "" } else { "\n" })?)
     }
@@ -177,14 +203,16 @@ impl Table {
         if self.widths.as_ref() != Some(&widths) {
             let is_first = self.widths.replace(widths.clone()).is_none();
             out.write_text(if is_first { "" } else { "\n" })?;
-            self.write_row(self.columns.iter().map(|column| vec![column.name.clone()]).collect(), &widths, out)?;
-            writeln!(out, "{}", widths.iter().flatten().map(|&width| "─".repeat(width)).join(&" ".repeat(GAP)))?;
+            self.write_row(self.columns.iter().map(|it| vec![it.name.clone()]).collect(), &widths, true, out)?;
+            let rule = widths.iter().flatten().map(|slot| "─".repeat(slot.width)).join(&" ".repeat(GAP));
+            let rule = out.painter().paint(FAINT, &rule);
+            writeln!(out, "{rule}")?;
             let left_out = self.columns.iter().zip(&widths).filter(|(it, width)| width.is_none() && !it.is_below());
             self.left_out.extend(left_out.map(|(column, _)| column.name.clone()));
         }
         for (number, (row, cells)) in rows.into_iter().zip(cells).enumerate() {
             out.write_text(if number > 0 && self.columns.iter().any(Column::is_below) { "\n" } else { "" })?;
-            self.write_row(row, &widths, out)?;
+            self.write_row(row, &widths, false, out)?;
             self.write_below(cells, out)?;
         }
         Ok(())
@@ -203,20 +231,22 @@ impl Table {
         Ok(())
     }
 
-    fn write_row(&mut self, row: Vec<Vec<String>>, widths: &[Option<usize>], out: &mut Destination) -> Result<()> {
-        let shown = row.into_iter().zip(widths).enumerate().filter_map(|(index, (lines, &width))| {
-            Some((self.fitted(index, lines, width?), width?, self.columns[index].style.is_right_aligned()))
-        });
-        let shown = shown.collect_vec();
-        for number in 0..shown.iter().map(|(lines, ..)| lines.len()).fold(1, usize::max) {
-            let mut line = String::new();
-            for (lines, width, is_right_aligned) in &shown {
-                let cell = lines.get(number).map_or("", String::as_str);
-                let padding = " ".repeat(width.saturating_sub(cell.width()));
-                line.extend(if *is_right_aligned { [padding.as_str(), cell] } else { [cell, padding.as_str()] });
-                line.extend([' '; GAP]);
-            }
-            writeln!(out, "{}", line.trim_end())?;
+    fn write_row(
+        &mut self,
+        row: Vec<Vec<String>>,
+        slots: &[Option<Slot>],
+        is_names: bool,
+        out: &mut Destination,
+    ) -> Result<()> {
+        let shown = row.into_iter().zip(slots).enumerate();
+        let shown =
+            shown.filter_map(|(index, (lines, &slot))| Some((index, self.fitted(index, lines, slot?.width), slot?)));
+        let (shown, painter) = (shown.collect_vec(), out.painter());
+        for number in 0..shown.iter().map(|(_, lines, _)| lines.len()).fold(1, usize::max) {
+            let mut cells = shown.iter().map(|(index, lines, slot)| {
+                self.columns[*index].padded(lines.get(number).map_or("", String::as_str), *slot, is_names, painter)
+            });
+            writeln!(out, "{}", cells.join(&" ".repeat(GAP)).trim_end())?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod analyses;
 mod answers;
+mod duckdb;
 mod files;
 mod filters;
 pub mod fixture;

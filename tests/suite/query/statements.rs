@@ -65,7 +65,10 @@ fn tables_and_views_can_be_listed_and_described() {
         ["wave_states", "reason_costs", "begin_time", "physical_plan"].iter().all(|it| answer.contains(it)),
         "{answer}"
     );
-    assert_eq!(fixture.sql("select * from wave").exits_with(1).stderr, "error: table 'wave' not found\n");
+    assert_eq!(
+        fixture.sql("select * from wave").exits_with(1).stderr,
+        "error: table 'wave' not found; did you mean `waves`?\n"
+    );
 }
 
 #[test]

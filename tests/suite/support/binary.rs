@@ -16,7 +16,7 @@ pub struct Outcome {
 
 pub fn wavelake(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Wavelake {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavelake"));
-    command.args(arguments).stdin(Stdio::null()).env_remove("COLUMNS");
+    command.args(arguments).stdin(Stdio::null()).env_remove("COLUMNS").env("WAVELAKE_QUERIES", "");
     Wavelake(command)
 }
 

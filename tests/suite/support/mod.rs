@@ -6,6 +6,7 @@ mod scratch;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 pub use binary::{Wavelake, wavelake};
 pub use scratch::Scratch;
@@ -36,4 +37,18 @@ pub fn skip(what: &str) {
     use std::io::Write;
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: needs {what}\n").as_bytes()).unwrap();
+}
+
+/// Looks again and again at what another process does, until it is as wanted.
+#[track_caller]
+pub fn eventually<T: std::fmt::Debug>(mut look: impl FnMut() -> T, is_wanted: impl Fn(&T) -> bool) -> T {
+    let start = Instant::now();
+    loop {
+        let seen = look();
+        if is_wanted(&seen) {
+            return seen;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "it stays at {seen:?}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }

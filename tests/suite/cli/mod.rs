@@ -1,5 +1,9 @@
 //! What all commands share: help and exit statuses.
 
+#[cfg(unix)]
+mod interrupt;
+mod memory;
+
 use std::io::Read;
 use std::process::Stdio;
 
@@ -38,4 +42,18 @@ fn results_stream_and_a_closed_pipe_is_a_clean_exit() {
             "{format}"
         );
     }
+}
+
+#[test]
+fn completions_and_man_pages_have_every_query_and_its_options() {
+    let folder = tempfile::tempdir().unwrap();
+    wavelake(["man", "-o"]).arg(folder.path()).succeeds();
+    let scripts = ["bash", "zsh", "fish"].map(|shell| wavelake(["completions", shell]).succeeds().stdout);
+    for query in queries() {
+        let page = std::fs::read_to_string(folder.path().join(format!("wavelake-{}.1", query.name))).unwrap();
+        assert!(page.contains(r"\-\-memory\-limit") && page.contains(&format!("wavelake {} ds", query.name)), "{page}");
+        assert!(scripts.iter().all(|script| script.contains(query.name) && script.contains("rollup")));
+    }
+    assert!(wavelake(["man", "lines"]).succeeds().stdout.contains(".TH wavelake-lines 1"));
+    assert!(wavelake(["man"]).succeeds().stdout.contains(r"wavelake\-ingest(1)"));
 }

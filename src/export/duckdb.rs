@@ -1,0 +1,123 @@
+//! An init script that gives DuckDB the dataset's tables, the views, and the canned queries as table macros.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+
+use super::Request;
+use crate::dataset::Snapshot;
+use crate::query::{Filters, Parameter, ParameterKind, Session, SqlFile, every_query, literal, views_in_order};
+use crate::tables::{self, ColumnType, Table};
+
+const PRELUDE: &str = include_str!("duckdb.sql");
+
+/// The filters, over the arguments that a macro puts in `wavelake_filters`.
+const CONDITION: &str = r"(
+    select
+        (pattern is null or kernel ilike pattern escape '\' or symbol ilike pattern escape '\')
+        and (len(ids) = 0 or list_contains(ids, cast(capture_id as varchar)))
+        and list_has_all(coalesce(
+            (select list(key || '=' || value) from labels where labels.capture_id = every_kernel.capture_id), []
+        ), wanted)
+    from wavelake_filters
+)";
+
+pub fn write(session: &Session, request: &Request) -> Result<()> {
+    let only_captures = request.filters.kernel.is_none() && request.dispatches.is_empty();
+    ensure!(only_captures, "--to duckdb takes whole captures: choose them with --label and --capture");
+    let snapshot = session.dataset().snapshot()?.only(|capture| request.filters.admits(capture));
+    let is_filtered = !request.filters.labels.is_empty() || !request.filters.captures.is_empty();
+    ensure!(snapshot.captures().len() > 0 || !is_filtered, "no capture matches {}", request.filters);
+    let mut statements: Vec<_> = tables::ALL.iter().map(|table| table_view(table, &snapshot)).try_collect()?;
+    statements.extend(views_in_order().iter().map(|view| temporary_view(view.name, view.body())));
+    statements.extend(every_query().map(table_macro));
+    let script = format!("{PRELUDE}\n{}", statements.join("\n"));
+    let places = request.files.places(&["wavelake.duckdb.sql".to_owned()])?;
+    places.iter().try_for_each(|place| place.write(|out| Ok(out.write_text(&script)?)))
+}
+
+/// Temporary, so that a database that is opened with the script stays as it was.
+fn temporary_view(name: &str, select: &str) -> String {
+    format!("create or replace temp view {name} as\n{select};\n")
+}
+
+/// The files are listed, since a folder can also hold some that were never committed or are replaced.
+fn table_view(table: &Table, snapshot: &Snapshot) -> Result<String> {
+    let files: Vec<_> = snapshot.files(table)?.iter().map(|file| path_literal(&file.path)).try_collect()?;
+    let select = if files.is_empty() {
+        let nulls =
+            table.columns.iter().map(|it| format!("cast(null as {}) as {}", type_name(it.column_type), it.name));
+        format!("select {} where false", nulls.format(", "))
+    } else {
+        // A folder named `a=b` would otherwise add a column.
+        format!("from read_parquet([\n    {}\n], hive_partitioning = false)", files.join(",\n    "))
+    };
+    Ok(temporary_view(table.name, &select))
+}
+
+fn type_name(column_type: ColumnType) -> String {
+    match column_type {
+        ColumnType::Mask => "ubigint".to_owned(),
+        ColumnType::Timestamp => "timestamptz".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// DuckDB reads a path as a pattern, and as it stands only if that matches nothing. A pattern cannot hold a backslash.
+fn path_literal(path: &Path) -> Result<String> {
+    let path = std::path::absolute(path)?;
+    let text = path.to_str().with_context(|| format!("DuckDB needs a path in UTF-8, not {}", path.display()))?;
+    let can_be_pattern = cfg!(windows) || !text.contains('\\');
+    let escape = |letter: char| {
+        if can_be_pattern && "*?[".contains(letter) { format!("[{letter}]") } else { letter.to_string() }
+    };
+    Ok(quoted(&text.chars().map(escape).join("")))
+}
+
+fn quoted(text: &str) -> String {
+    literal(&text.into())
+}
+
+/// The query goes through `query()` as text: in a macro's own body, a parameter would hide the column of its name.
+fn table_macro(query: &SqlFile) -> String {
+    let declared = query.header.parameters.iter().map(|parameter| {
+        let default = parameter.default.as_deref().map_or("null".to_owned(), quoted);
+        format!("\"{}\" := {default}", parameter.name)
+    });
+    let declared = declared.chain(Filters::NAMES.map(|name| format!("{name} := null"))).join(", ");
+    // No SQL holds a NUL, so it can mark where text ends and an argument begins.
+    let marked =
+        query.substituted(&query.expanded_where(CONDITION), |parameter| format!("\0{}\0", argument(parameter)));
+    let parts = marked.split('\0').enumerate().map(|(at, part)| if at % 2 == 0 { quoted(part) } else { part.into() });
+    let sql = parts.format(", ");
+    let kernel = match query.takes_kernel() {
+        true => "kernel",
+        false => "case when kernel is not null then error('this query has no kernels to choose from') end",
+    };
+    format!(
+        "create or replace temp macro {}({declared}) as table\n\
+         with wavelake_filters as (\n    \
+         select wavelake_pattern({kernel}) as pattern, wavelake_list(label) as wanted, wavelake_list(capture) as ids\n\
+         )\n\
+         select columns(lambda name: name <> 'note') from query(concat({sql}));\n",
+        query.name
+    )
+}
+
+/// An expression that gives the argument as SQL, with its type.
+fn argument(Parameter { name, kind, .. }: &Parameter) -> String {
+    let value = format!("\"{name}\"");
+    let (value, type_name) = match kind {
+        ParameterKind::Flag => (value, "boolean"),
+        ParameterKind::Text => (value, "varchar"),
+        ParameterKind::Integer => (value, "bigint"),
+        ParameterKind::Number => (value, "double"),
+        ParameterKind::Choice(choices) => {
+            let list = choices.iter().map(|choice| quoted(choice)).join(", ");
+            let complaint = quoted(&format!("`{name}` takes one of {}", choices.join(", ")));
+            (format!("case when {value} in ({list}) then {value} else error({complaint}) end"), "varchar")
+        }
+    };
+    format!("wavelake_literal({value}, '{type_name}')")
+}
