@@ -1,5 +1,6 @@
 //! The command line. Each command is a file with its `Args` and a `run`.
 
+mod annotate;
 mod canned;
 mod captures;
 mod disasm;
@@ -10,6 +11,7 @@ mod label;
 mod manual;
 mod prune;
 mod reindex;
+mod report;
 mod shell;
 mod source;
 mod sql;
@@ -50,6 +52,8 @@ enum Command {
     Disasm(disasm::Args),
     #[command(flatten)]
     Canned(canned::Args),
+    Annotate(annotate::Args),
+    Report(report::Args),
     Sql(sql::Args),
     Shell(shell::Args),
     Export(export::Args),
@@ -67,6 +71,8 @@ fn run(command: Command, program: clap::Command) -> anyhow::Result<Status> {
         Command::Ingest(args) => ingest::run(args),
         Command::Disasm(args) => disasm::run(args),
         Command::Canned(args) => canned::run(args),
+        Command::Annotate(args) => annotate::run(args),
+        Command::Report(args) => report::run(args),
         Command::Sql(args) => sql::run(args),
         Command::Shell(args) => shell::run(args),
         Command::Export(args) => export::run(args),

@@ -33,8 +33,7 @@ pub fn write(session: &Session, request: &Request) -> Result<()> {
     statements.extend(views_in_order().iter().map(|view| temporary_view(view.name, view.body())));
     statements.extend(every_query().map(table_macro));
     let script = format!("{PRELUDE}\n{}", statements.join("\n"));
-    let places = request.files.places(&["wavelake.duckdb.sql".to_owned()])?;
-    places.iter().try_for_each(|place| place.write(|out| Ok(out.write_text(&script)?)))
+    request.files.write_one("wavelake.duckdb.sql", |out| Ok(out.write_text(&script)?))
 }
 
 /// Temporary, so that a database that is opened with the script stays as it was.

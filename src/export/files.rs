@@ -40,6 +40,11 @@ impl Files {
         };
         names.iter().map(place).collect()
     }
+
+    /// For a format that makes one file.
+    pub(super) fn write_one(&self, name: &str, fill: impl FnOnce(&mut Destination) -> Result<()>) -> Result<()> {
+        self.places(&[name.to_owned()])?.pop().context("there is no place for the file")?.write(fill)
+    }
 }
 
 impl Place {

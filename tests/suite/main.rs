@@ -2,6 +2,7 @@
 
 mod advice;
 mod analysis;
+mod annotate;
 mod cli;
 mod code_object;
 mod dataset;
@@ -11,6 +12,7 @@ mod import;
 mod ingest;
 mod isa;
 mod query;
+mod report;
 mod shell;
 mod support;
 mod trace;

@@ -14,7 +14,7 @@ use crate::tables::Unit;
 pub(super) type Row = Vec<Option<String>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
+pub(crate) enum Style {
     Text,
     /// Sentences, which a table wraps and never shortens.
     Prose,
@@ -62,7 +62,7 @@ impl Style {
 }
 
 /// Only none is 0.0%, and only all is 100.0%.
-fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     match share * 100.0 {
         percent if 0.0 < percent && percent < 0.05 => "<0.1%".to_owned(),
         percent if (99.95..100.0).contains(&percent) => ">99.9%".to_owned(),
@@ -103,7 +103,7 @@ pub(super) fn for_each_row(batch: &RecordBatch, mut visit: impl FnMut(&[String])
     Ok(())
 }
 
-pub(super) fn styled_rows(batch: &RecordBatch, styles: &[Style]) -> Result<Vec<Row>> {
+pub(crate) fn styled_rows(batch: &RecordBatch, styles: &[Style]) -> Result<Vec<Row>> {
     let nulls = batch.columns().iter().map(|array| array.logical_nulls()).collect_vec();
     let mut rows = Vec::with_capacity(batch.num_rows());
     for_each_row(batch, |row| {

@@ -24,6 +24,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 
 use super::Answer;
+pub(crate) use cells::{Style, percent, styled_rows};
 use colour::{AnsiColor, FAINT, Painter};
 pub use destination::Destination;
 

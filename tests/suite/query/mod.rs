@@ -8,5 +8,5 @@ mod filters;
 pub mod fixture;
 mod formats;
 mod launches;
-mod samples;
+pub mod samples;
 mod statements;
