@@ -36,6 +36,11 @@ pub fn check() -> io::Result<()> {
     if IS_RAISED.load(Ordering::Relaxed) { Err(io::Error::other("interrupted")) } else { Ok(()) }
 }
 
+/// For a host that catches Ctrl-C itself.
+pub fn raise() {
+    IS_RAISED.store(true, Ordering::Relaxed);
+}
+
 /// Lowers the flag, and says whether it was raised.
 pub fn take() -> bool {
     IS_RAISED.swap(false, Ordering::Relaxed)

@@ -38,3 +38,6 @@ pub mod shell;
 
 #[cfg(feature = "query")]
 pub mod cli;
+
+#[cfg(feature = "python")]
+mod python;

@@ -90,6 +90,6 @@ pub fn list(
 /// The commits before it stand without the index, so its failure is not theirs.
 pub fn update_index(dataset: &Dataset) {
     if let Err(error) = dataset.update_index() {
-        say("warning", &format!("the index was not updated, so queries can be slower: {error:#}"));
+        say("warning", &format!("{error:#}"));
     }
 }

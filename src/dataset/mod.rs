@@ -15,7 +15,7 @@ mod writer;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use attempt::{Attempt, Outcome};
 use catalog::Catalog;
@@ -104,6 +104,10 @@ impl Dataset {
 
     /// Writes the index if it lacks many commits. A writer calls this after its last commit.
     pub fn update_index(&self) -> Result<()> {
+        self.write_index_if_due().context("the index was not updated, so queries can be slower")
+    }
+
+    fn write_index_if_due(&self) -> Result<()> {
         let mut turn = self.take_turn()?;
         // Another writer may have done it since the last commit that this one knows of.
         if turn.catalog.index_is_due() {

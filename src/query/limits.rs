@@ -31,7 +31,7 @@ pub struct Limits {
 pub(super) struct OutOfMemory(pub String);
 
 /// `G`, `GB` and `GiB` all mean 1,024 cubed.
-fn parse_size(text: &str) -> Result<usize, &'static str> {
+pub fn parse_size(text: &str) -> Result<usize, &'static str> {
     let text = text.to_ascii_lowercase();
     let text = text.strip_suffix("ib").or(text.strip_suffix('b')).unwrap_or(&text);
     let in_unit = |(unit, power)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * 1024f64.powi(power));

@@ -25,7 +25,7 @@ pub use datafusion::common::ScalarValue;
 pub use filters::{Filters, parse_label};
 pub use header::{Header, ResultColumn};
 pub use invocation::Invocation;
-pub use limits::Limits;
+pub use limits::{Limits, parse_size};
 pub use manual::manual;
 pub use parameter::{Parameter, ParameterKind, literal};
 pub use session::Session;

@@ -3,6 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use datafusion::common::ScalarValue;
 
+const RESERVED_IN_PYTHON: &str = "and as assert async await break class continue def del elif else except finally for \
+    from global if import in is lambda nonlocal not or pass raise return self try while with yield";
+
 #[derive(Clone, Debug)]
 pub struct Parameter {
     pub name: String,
@@ -39,6 +42,12 @@ impl Parameter {
         let parameter = Self { name, kind, default: default.or(implied).map(Into::into), description };
         parameter.value(None).with_context(|| format!("in the default of `{}`", parameter.name))?;
         Ok(parameter)
+    }
+
+    /// Its name in Python.
+    pub fn keyword(&self) -> String {
+        let is_reserved = RESERVED_IN_PYTHON.split(' ').any(|word| word == self.name);
+        if is_reserved { format!("{}_", self.name) } else { self.name.clone() }
     }
 
     /// The value of what was typed, or else the default.

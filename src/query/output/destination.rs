@@ -27,7 +27,7 @@ impl Destination {
         Self::file(path).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    fn new(writer: impl Write + Send + 'static, is_terminal: bool) -> Self {
+    pub(super) fn new(writer: impl Write + Send + 'static, is_terminal: bool) -> Self {
         let writer = BufWriter::with_capacity(BUFFER_BYTES, Box::new(writer) as Box<dyn Write + Send>);
         Self { writer, is_terminal, is_stdout: false, pending: None }
     }

@@ -4,6 +4,7 @@ mod cells;
 pub mod colour;
 mod destination;
 mod layout;
+mod preview;
 mod table;
 pub mod text;
 
@@ -27,6 +28,7 @@ use super::Answer;
 pub(crate) use cells::{Style, percent, styled_rows};
 use colour::{AnsiColor, FAINT, Painter};
 pub use destination::Destination;
+pub use preview::Preview;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use arrow::array::RecordBatch;
-use arrow::datatypes::Field;
+use arrow::datatypes::{Field, Schema};
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
@@ -28,11 +28,8 @@ const NULL: &str = "-";
 const BAR: Ink = AnsiColor::Cyan.on_default();
 
 pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let columns = answer.schema().fields().iter().map(|field| Column::new(field, answer.header)).collect_vec();
-    let styles = columns.iter().map(|column| column.style).collect_vec();
-    let sections = columns.iter().positions(|column| column.is(|it| it.is_section)).collect_vec();
-    let room = out.width().unwrap_or(usize::MAX);
-    let mut table = Table { columns, room, widths: None, shortened: BTreeSet::new(), left_out: BTreeSet::new() };
+    let mut table = Table::new(&answer.schema(), answer.header, out.width().unwrap_or(usize::MAX));
+    let (styles, sections) = (table.styles(), table.sections());
     let (limit, header) = (answer.table_rows.unwrap_or(usize::MAX), answer.header);
     let mut page = Vec::new();
     let (mut total, mut kept) = (0, 0);
@@ -72,8 +69,29 @@ pub(super) fn write(answer: &mut Answer, out: &mut Destination) -> Result<()> {
         let remedy = if header.is_some() { "--limit 0" } else { ".maxrows 0" };
         say("note", &format!("these are {kept} of {} rows; {remedy} shows all", text::grouped(&total.to_string())));
     }
-    table.losses().filter(|_| total > 0 || header.is_none()).inspect(|losses| say("note", losses));
+    if let Some(losses) = table.losses().filter(|_| total > 0 || header.is_none()) {
+        say("note", &format!("{losses}; --format csv has it all"));
+    }
     Ok(())
+}
+
+/// Writes a few rows with no notes, and returns what fitting them cost.
+pub(super) fn write_page(
+    schema: &Schema,
+    header: Option<&'static Header>,
+    batches: impl Iterator<Item = RecordBatch>,
+    room: usize,
+    out: &mut Destination,
+) -> Result<Option<String>> {
+    let mut table = Table::new(schema, header, room);
+    let (styles, sections) = (table.styles(), table.sections());
+    let rows: Vec<Row> = batches.map(|batch| cells::styled_rows(&batch, &styles)).flatten_ok().try_collect()?;
+    if header.is_some() && !rows.is_empty() {
+        table.write_whole(&rows, &sections, out)?;
+    } else if !styles.is_empty() {
+        table.write_page(&rows, out)?;
+    }
+    Ok(table.losses())
 }
 
 /// The names of the columns that have a value.
@@ -153,6 +171,19 @@ struct Table {
 }
 
 impl Table {
+    fn new(schema: &Schema, header: Option<&'static Header>, room: usize) -> Self {
+        let columns = schema.fields().iter().map(|field| Column::new(field, header)).collect();
+        Self { columns, room, widths: None, shortened: BTreeSet::new(), left_out: BTreeSet::new() }
+    }
+
+    fn styles(&self) -> Vec<Style> {
+        self.columns.iter().map(|column| column.style).collect()
+    }
+
+    fn sections(&self) -> Vec<usize> {
+        self.columns.iter().positions(|column| column.is(|it| it.is_section)).collect()
+    }
+
     /// A canned answer that fits one page can be arranged by what all its rows hold.
     fn write_whole(&mut self, rows: &[Row], sections: &[usize], out: &mut Destination) -> Result<()> {
         let mut columns = self.columns.clone();
@@ -274,6 +305,6 @@ impl Table {
         let losses = [("shortened", &self.shortened), ("left out", &self.left_out)];
         let losses = losses.iter().filter(|(_, names)| !names.is_empty());
         let losses = losses.map(|(how, names)| format!("{how} {}", names.iter().join(", "))).join("; ");
-        (!losses.is_empty()).then(|| format!("{losses}; --format csv has it all"))
+        (!losses.is_empty()).then_some(losses)
     }
 }
