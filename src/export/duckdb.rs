@@ -12,7 +12,12 @@ use crate::tables::{self, ColumnType, Table};
 
 const PRELUDE: &str = include_str!("duckdb.sql");
 
-/// The filters, over the arguments that a macro puts in `wavelake_filters`.
+const FILTERS: &str = "with wavelake_filters as (
+    select wavelake_pattern(kernel) as pattern, wavelake_list(label) as wanted, wavelake_list(capture) as ids
+)
+";
+
+/// The filters, over the arguments that [`FILTERS`] holds.
 const CONDITION: &str = r"(
     select
         (pattern is null or kernel ilike pattern escape '\' or symbol ilike pattern escape '\')
@@ -84,22 +89,17 @@ fn table_macro(query: &SqlFile) -> String {
         let default = parameter.default.as_deref().map_or("null".to_owned(), quoted);
         format!("\"{}\" := {default}", parameter.name)
     });
-    let declared = declared.chain(Filters::NAMES.map(|name| format!("{name} := null"))).join(", ");
+    // A query that filters cannot act on does not take them, so that DuckDB refuses them.
+    let (filters, with) = if query.takes_kernel() { (&Filters::NAMES[..], FILTERS) } else { (&[][..], "") };
+    let declared = declared.chain(filters.iter().map(|name| format!("{name} := null"))).join(", ");
     // No SQL holds a NUL, so it can mark where text ends and an argument begins.
     let marked =
         query.substituted(&query.expanded_where(CONDITION), |parameter| format!("\0{}\0", argument(parameter)));
     let parts = marked.split('\0').enumerate().map(|(at, part)| if at % 2 == 0 { quoted(part) } else { part.into() });
     let sql = parts.format(", ");
-    let kernel = match query.takes_kernel() {
-        true => "kernel",
-        false => "case when kernel is not null then error('this query has no kernels to choose from') end",
-    };
     format!(
         "create or replace temp macro {}({declared}) as table\n\
-         with wavelake_filters as (\n    \
-         select wavelake_pattern({kernel}) as pattern, wavelake_list(label) as wanted, wavelake_list(capture) as ids\n\
-         )\n\
-         select columns(lambda name: name <> 'note') from query(concat({sql}));\n",
+         {with}select columns(lambda name: name <> 'note') from query(concat({sql}));\n",
         query.name
     )
 }
