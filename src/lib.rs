@@ -28,6 +28,9 @@ pub mod ingest;
 pub mod query;
 
 #[cfg(feature = "query")]
+pub mod diff;
+
+#[cfg(feature = "query")]
 pub mod report;
 
 #[cfg(feature = "query")]

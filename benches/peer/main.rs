@@ -5,11 +5,13 @@
 //!     cargo bench -- --sample-json 1250000
 //!     cargo bench -- --wave-json CAPTURE...
 //!     cargo bench -- --many-captures 1000 10000
+//!     cargo bench -- --nightly 1000 10000
 
 mod amd;
 mod decode;
 mod ingest;
 mod many_captures;
+mod nightly;
 mod sample_csv;
 mod sample_json;
 mod wave_json;
@@ -29,7 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 struct Arguments {
     /// AMD's librocprof-trace-decoder.so
-    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json", "many_captures"])]
+    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json", "many_captures", "nightly"])]
     amd_decoder: Option<PathBuf>,
     /// Folders of rocprofv3 output, with their code objects
     #[arg(requires = "amd_decoder")]
@@ -46,6 +48,9 @@ struct Arguments {
     /// Ingest and query this many small generated captures, for each number
     #[arg(long, value_name = "COUNT", num_args = 1.., value_parser = clap::value_parser!(u32).range(1..))]
     many_captures: Vec<u32>,
+    /// Time `trend` and `regressions` over this many captures, for each number. It needs python3 with duckdb
+    #[arg(long, value_name = "COUNT", num_args = 1..)]
+    nightly: Vec<u32>,
     /// How often each side is timed. The fastest time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -72,7 +77,7 @@ fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
 }
 
 fn main() -> Result<()> {
-    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, many_captures, rounds, .. } =
+    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, many_captures, nightly, rounds, .. } =
         Arguments::parse();
     if let Some(amd_decoder) = amd_decoder {
         thread_traces(&amd_decoder, &captures, rounds)?;
@@ -89,6 +94,7 @@ fn main() -> Result<()> {
     if !many_captures.is_empty() {
         many_captures::measure(many_captures, rounds)?;
     }
+    nightly::compare(nightly, rounds)?;
     Ok(())
 }
 

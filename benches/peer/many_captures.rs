@@ -72,7 +72,7 @@ fn compare_queries(many: &Path, alone: &Path, rounds: u32) -> Result<()> {
     Ok(())
 }
 
-fn make_capture(input: &Path, number: u32) -> Result<PathBuf> {
+pub fn make_capture(input: &Path, number: u32) -> Result<PathBuf> {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/trace/generated");
     let folder = input.join(format!("run{number}"));
     fs::create_dir_all(&folder)?;
@@ -82,20 +82,20 @@ fn make_capture(input: &Path, number: u32) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn wavelake(command: &str, path: &Path) -> Command {
+pub fn wavelake(command: &str, path: &Path) -> Command {
     let mut wavelake = Command::new(env!("CARGO_BIN_EXE_wavelake"));
     wavelake.arg(command).arg(path);
     wavelake
 }
 
-fn ingest(input: &Path, dataset: &Path) -> Command {
+pub fn ingest(input: &Path, dataset: &Path) -> Command {
     let mut ingest = wavelake("ingest", input);
     ingest.arg("-o").arg(dataset);
     ingest
 }
 
 /// In milliseconds.
-fn fastest(rounds: u32, command: impl Fn() -> Result<Command>) -> Result<f64> {
+pub fn fastest(rounds: u32, command: impl Fn() -> Result<Command>) -> Result<f64> {
     let time = (0..rounds).try_fold(Duration::MAX, |fastest, _| anyhow::Ok(fastest.min(run(&mut command()?)?.0)))?;
     Ok(time.as_secs_f64() * 1e3)
 }

@@ -144,6 +144,19 @@ class CannedQueries:
     ) -> Result:
         """The cycles between the markers that a kernel sent with `s_ttracedata`."""
 
+    def regressions(
+        self,
+        *,
+        by: str | None = None,
+        runs: int = 10,
+        above: float = 2,
+        kernel: str | None = None,
+        labels: Mapping[str, str | float] | None = None,
+        captures: Iterable[int] | None = None,
+        limit: int | None = None,
+    ) -> Result:
+        """The kernels that are slower in the newest run than in those before it, worst first, with the lines that grew most."""
+
     def stalls(
         self,
         *,
@@ -163,6 +176,18 @@ class CannedQueries:
         limit: int | None = None,
     ) -> Result:
         """What was recorded, and how well: a row for each kernel of each capture."""
+
+    def trend(
+        self,
+        *,
+        by: str | None = None,
+        last: int = 30,
+        kernel: str | None = None,
+        labels: Mapping[str, str | float] | None = None,
+        captures: Iterable[int] | None = None,
+        limit: int | None = None,
+    ) -> Result:
+        """Each kernel's measures from run to run, oldest first, with a sparkline."""
 
     def waits(
         self,

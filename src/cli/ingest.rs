@@ -56,7 +56,7 @@ pub struct Args {
 }
 
 // What helps to make sense of raw output. A doc comment here would replace each command's own description.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "For profiler output")]
 pub struct CodeArgs {
     /// A code object, bundle or host program, with the id or load address that the trace knows it by (repeatable)

@@ -3,6 +3,7 @@
 mod annotate;
 mod canned;
 mod captures;
+mod diff;
 mod disasm;
 mod export;
 mod ingest;
@@ -54,6 +55,7 @@ enum Command {
     Canned(canned::Args),
     Annotate(annotate::Args),
     Report(report::Args),
+    Diff(diff::Args),
     Sql(sql::Args),
     Shell(shell::Args),
     Export(export::Args),
@@ -73,6 +75,7 @@ fn run(command: Command, program: clap::Command) -> anyhow::Result<Status> {
         Command::Canned(args) => canned::run(args),
         Command::Annotate(args) => annotate::run(args),
         Command::Report(args) => report::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Sql(args) => sql::run(args),
         Command::Shell(args) => shell::run(args),
         Command::Export(args) => export::run(args),

@@ -193,6 +193,14 @@ impl Request {
         })
     }
 
+    /// The query up to the CTE of [`Header::opens`], selecting that one's captures.
+    pub(super) fn opened_sql(&self) -> Result<Option<String>> {
+        let (Some(cte), body) = (&self.query.header.opens, self.query.body) else { return Ok(None) };
+        let end = body.find(&format!("\n{cte} as (")).and_then(|start| Some(start + body[start..].find("\n)")?));
+        let front = &body[..end.with_context(|| format!("`{}` has no CTE `{cte}`", self.query.name))?];
+        Ok(Some(expanded(&format!("{front}\n)\nselect cast(capture_id as bigint) from {cte}"), &self.filters)))
+    }
+
     pub(super) fn values(&self) -> BTreeMap<String, ScalarValue> {
         self.arguments.clone().into_iter().chain(self.filters.values()).collect()
     }

@@ -21,6 +21,8 @@ pub struct Header {
     pub needs: Option<String>,
     /// Where the `table` format stops unless a limit is given.
     pub rows: Option<usize>,
+    /// The CTE whose `capture_id` names the only captures that it needs more of than the index holds.
+    pub opens: Option<String>,
 }
 
 /// A line under the `table` format.
@@ -62,6 +64,7 @@ impl Header {
                 Some(("legend", rest)) => header.legends.push(Legend::parse(rest)),
                 Some(("needs", needs)) => header.needs = Some(needs.to_owned()),
                 Some(("rows", rows)) => header.rows = Some(rows.parse().context("`rows` takes a number")?),
+                Some(("opens", cte)) => header.opens = Some(cte.to_owned()),
                 _ => header.paragraphs.push(entry),
             }
         }
@@ -79,7 +82,7 @@ impl Header {
 
 /// An entry starts at a key or after an empty line, and other lines continue it.
 fn entries(comment: &str) -> Vec<String> {
-    const KEYS: [&str; 6] = ["example: ", "param: ", "column: ", "legend: ", "needs: ", "rows: "];
+    const KEYS: [&str; 7] = ["example: ", "param: ", "column: ", "legend: ", "needs: ", "rows: ", "opens: "];
     let mut entries = vec![Vec::new()];
     for line in comment.lines().map(|line| line.trim_start_matches('-').trim()) {
         match entries.last_mut() {

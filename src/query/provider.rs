@@ -121,7 +121,7 @@ impl TableProvider for DatasetTable {
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let scope = state.config().get_extension::<Scope>().ok_or_else(|| internal_datafusion_err!("no scope"))?;
-        let snapshot = passing(scope.snapshot(), state, filters)?;
+        let snapshot = passing(scope.snapshot_for(self.table), state, filters)?;
         scope.note_scan(self.table, &snapshot);
         let plan = match self.table.role {
             Role::Indexed => self.scan_index(state, &snapshot, projection),

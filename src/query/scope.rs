@@ -13,6 +13,8 @@ use crate::tables::{Role, Table};
 pub(super) struct Scope {
     dataset: Dataset,
     snapshot: Snapshot,
+    /// The captures whose own files are read, if not all. The tables of the index are not affected.
+    opened: Option<Snapshot>,
     scanned: Mutex<Scanned>,
 }
 
@@ -25,7 +27,16 @@ struct Scanned {
 
 impl Scope {
     pub fn new(dataset: &Dataset, admits: impl Fn(&Capture) -> bool) -> Result<Self> {
-        Ok(Self { dataset: dataset.clone(), snapshot: dataset.snapshot()?.only(admits), scanned: Mutex::default() })
+        let snapshot = dataset.snapshot()?.only(admits);
+        Ok(Self { dataset: dataset.clone(), snapshot, opened: None, scanned: Mutex::default() })
+    }
+
+    pub fn opening_only(self, ids: &BTreeSet<i64>) -> Self {
+        Self { opened: Some(self.snapshot.only(|capture| ids.contains(&capture.id))), ..self }
+    }
+
+    pub fn snapshot_for(&self, table: &Table) -> &Snapshot {
+        self.opened.as_ref().filter(|_| table.role != Role::Indexed).unwrap_or(&self.snapshot)
     }
 
     pub fn root(&self) -> &Path {

@@ -1,12 +1,13 @@
 //! Runs SQL on a dataset, behind a blocking interface that streams batches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use arrow::array::RecordBatch;
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::Int64Type;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{ScalarValue, TableReference};
 use datafusion::execution::SendableRecordBatchStream;
@@ -30,6 +31,9 @@ use crate::tables;
 /// A prune of many captures can outdate one snapshot after another, so each pause is a step longer than the last.
 const MOST_RETRIES: u32 = 100;
 const PAUSE_STEP: Duration = Duration::from_millis(10);
+
+/// What a statement may read of a dataset as it is now.
+type NewScope<'a> = dyn Fn(&Dataset) -> Result<Scope> + 'a;
 
 pub struct Session {
     context: SessionContext,
@@ -84,7 +88,7 @@ impl Session {
         let sql = request.sql()?;
         // Planning is most of a canned query's time, and they are written to need no second pass.
         let passes = self.set_optimizer_passes(1);
-        let answer = self.start(&sql, request.values(), &request.filters);
+        let answer = self.start_canned(&sql, request);
         self.set_optimizer_passes(passes);
         let mut answer = match &request.query.user {
             Some(file) => answer.with_context(|| format!("in {}", file.path.display()))?,
@@ -161,18 +165,39 @@ impl Session {
         names.chain(state.window_functions().keys()).cloned().collect()
     }
 
-    /// A statement that runs out of memory starts again with joins that spill.
+    /// Files are chosen when a statement is planned, so a query that works out which it needs runs that part first.
+    fn start_canned(&mut self, sql: &str, request: &Request) -> Result<Answer> {
+        let Some(opened_sql) = request.opened_sql()? else {
+            return self.start(sql, request.values(), &request.filters);
+        };
+        let mut first = self.start(&opened_sql, request.values(), &request.filters)?;
+        let mut opened = BTreeSet::new();
+        for batch in &mut first {
+            opened.extend(batch?.column(0).as_primitive::<Int64Type>().iter().flatten());
+        }
+        // A capture that was committed in between could change which files it needs.
+        let known = first.scope.snapshot();
+        self.start_in(sql, request.values(), &|dataset| {
+            Ok(Scope::new(dataset, |capture| known.capture(capture.id).is_some())?.opening_only(&opened))
+        })
+    }
+
     fn start(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, filters: &Filters) -> Result<Answer> {
+        self.start_in(sql, values, &|dataset| Scope::new(dataset, |capture| filters.admits(capture)))
+    }
+
+    /// A statement that runs out of memory starts again with joins that spill.
+    fn start_in(&mut self, sql: &str, values: BTreeMap<String, ScalarValue>, scope: &NewScope) -> Result<Answer> {
         let pool = self.context.runtime_env().memory_pool.clone();
         let held_by_others = pool.reserved();
-        match self.start_on_current_files(sql, &values, filters) {
+        match self.start_on_current_files(sql, &values, scope) {
             Err(error) if error.is::<OutOfMemory>() => {}
             outcome => return outcome,
         }
         // The tasks of the first attempt hand back their memory as they end.
         (0..MOST_RETRIES).take_while(|_| pool.reserved() > held_by_others).for_each(|_| thread::sleep(PAUSE_STEP));
         Joins::Sorted.apply(self.context.state_ref().write().config_mut());
-        let outcome = self.start_on_current_files(sql, &values, filters);
+        let outcome = self.start_on_current_files(sql, &values, scope);
         Joins::Hashed.apply(self.context.state_ref().write().config_mut());
         outcome
     }
@@ -182,11 +207,11 @@ impl Session {
         &mut self,
         sql: &str,
         values: &BTreeMap<String, ScalarValue>,
-        filters: &Filters,
+        scope: &NewScope,
     ) -> Result<Answer> {
         let mut retries = 0;
         loop {
-            let scope = Arc::new(Scope::new(&self.dataset, |capture| filters.admits(capture))?);
+            let scope = Arc::new(scope(&self.dataset)?);
             self.context.state_ref().write().config_mut().set_extension(scope.clone());
             match self.engine.wait_for(async { with_first_rows(self.execute(sql, values).await?).await })? {
                 Ok(stream) => return Ok(Answer::new(stream, self.engine.clone(), scope)),

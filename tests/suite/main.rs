@@ -11,6 +11,7 @@ mod export;
 mod import;
 mod ingest;
 mod isa;
+mod nightly;
 mod python_stubs;
 mod query;
 mod report;

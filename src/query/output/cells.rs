@@ -22,6 +22,9 @@ pub(crate) enum Style {
     Id,
     Hex,
     Percent,
+    /// These two are differences, and show their sign.
+    Change,
+    Delta,
     Exact,
     Rounded,
     /// A timestamp, and the like, which is of no use in part.
@@ -35,6 +38,8 @@ impl Style {
         let is_address = field.metadata().get("unit").is_some_and(|unit| unit == Unit::Address.name());
         match last_word {
             "share" if data_type.is_floating() => Self::Percent,
+            "change" if data_type.is_floating() => Self::Change,
+            "delta" if data_type.is_floating() => Self::Delta,
             _ if data_type.is_floating() => Self::Rounded,
             _ if data_type.is_integer() && (is_address || matches!(last_word, "vaddr" | "mask")) => Self::Hex,
             "id" | "hash" | "line" if data_type.is_integer() => Self::Id,
@@ -55,6 +60,8 @@ impl Style {
             Self::Exact => Some(grouped(exact)),
             Self::Hex => exact.parse::<u64>().ok().map(|number| format!("{number:#x}")),
             Self::Percent => exact.parse().ok().map(percent),
+            Self::Change => exact.parse().ok().map(|change: f64| signed(change, format!("{:.1}%", change * 100.0))),
+            Self::Delta => exact.parse().ok().map(|delta| signed(delta, rounded(delta))),
             Self::Rounded => exact.parse().ok().map(rounded),
         };
         styled.unwrap_or_else(|| exact.to_owned())
@@ -76,6 +83,10 @@ pub(super) fn bar(cell: &str, width: usize) -> String {
     let percent = cell.trim_matches(['<', '>', '%']).parse().ok().filter(|it| (0.0..=100.0).contains(it));
     let eighths = (percent.unwrap_or(0f64) / 100.0 * (width * 8) as f64).round() as usize;
     "█".repeat(eighths / 8) + ENDS[eighths % 8]
+}
+
+fn signed(number: f64, text: String) -> String {
+    if number > 0.0 { format!("+{text}") } else { text }
 }
 
 /// Two decimals, and more for a small number.

@@ -10,7 +10,7 @@ use wavelake::query::{Invocation, Request, SqlFile, literal, queries, views};
 use wavelake::tables;
 
 use super::fixture::{Fixture, Recording, gemm, tiny};
-use super::{launches, samples};
+use super::{launches, runs, samples};
 use crate::support::{Scratch, available};
 
 type Rows = Vec<Map<String, Value>>;
@@ -72,6 +72,7 @@ fn every_form_of_every_query_gives_the_same_rows_on_both_engines() {
     let fixture = Fixture::new([gemm(), other, tiny("third", "gemm", None)]);
     samples::add_all(&fixture);
     launches::add_all(&fixture);
+    runs::add_all(&fixture);
     for table in ["instruction_stats", "sample_stats", "counters"] {
         assert!(fixture.sql(&format!("from {table}")).arg("--format=json").succeeds().stdout.starts_with("[{"));
     }

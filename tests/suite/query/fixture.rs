@@ -21,6 +21,7 @@ pub struct Recording {
     pub name: &'static str,
     pub labels: &'static [(&'static str, &'static str)],
     pub health: Health,
+    pub recorded_at: Option<Timestamp>,
     pub kernel: &'static str,
     pub hash: Option<i64>,
     pub dispatch_id: Option<i64>,
@@ -56,7 +57,16 @@ pub fn gemm() -> Recording {
         Executed { text: None, ..executed("", 5, (Reason::WaitOther, 480), &[]) },
     ];
     let (labels, dispatch_id) = (&[("commit", "a"), ("host", "x")], Some(7));
-    Recording { name: "first", labels, health: Health::Ok, kernel: "gemm", hash: Some(0xaa), dispatch_id, instructions }
+    Recording {
+        name: "first",
+        labels,
+        health: Health::Ok,
+        recorded_at: None,
+        kernel: "gemm",
+        hash: Some(0xaa),
+        dispatch_id,
+        instructions,
+    }
 }
 
 /// A kernel of one instruction and 40 cycles.
@@ -142,7 +152,7 @@ impl Recording {
             name: self.name.into(),
             gpu: Some("gfx950".into()),
             ingested_at: Timestamp::UNIX_EPOCH,
-            recorded_at: None,
+            recorded_at: self.recorded_at,
             input_digest: attempt.input_digest(),
             producer: None,
             wavelake_version: String::new(),
@@ -232,7 +242,7 @@ impl Recording {
         write::<SourceLines>(attempt, [(2, "\tfloat x = a[i];"), (3, "  sum += f(x);")].map(line));
     }
 
-    fn write_totals(&self, attempt: &Attempt) {
+    pub fn write_totals(&self, attempt: &Attempt) {
         let dispatch_id = self.dispatch_id;
         let rows = || (0..).zip(&self.instructions).map(|(code_id, it)| (it.text.map(|_| code_id), it));
         let stats = rows().map(|(code_id, it)| InstructionStatsRow {

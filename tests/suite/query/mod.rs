@@ -8,5 +8,6 @@ mod filters;
 pub mod fixture;
 mod formats;
 mod launches;
+mod runs;
 pub mod samples;
 mod statements;
