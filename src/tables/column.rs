@@ -82,8 +82,18 @@ impl<T: Default> Numbers<T> {
 }
 
 impl<T: Default> Extend<Option<T>> for Numbers<T> {
+    /// Nulls are rare in long columns, so validity is appended a run at a time.
     fn extend<I: IntoIterator<Item = Option<T>>>(&mut self, values: I) {
-        values.into_iter().for_each(|value| self.push(value));
+        let Self { values: stored, validity } = self;
+        let first_row = stored.len();
+        stored.extend(values.into_iter().enumerate().map(|(position, value)| {
+            value.unwrap_or_else(|| {
+                validity.append_n_non_nulls(first_row + position - validity.len());
+                validity.append_null();
+                T::default()
+            })
+        }));
+        validity.append_n_non_nulls(stored.len() - validity.len());
     }
 }
 
