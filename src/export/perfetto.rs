@@ -111,8 +111,8 @@ struct Capture<'a, 'b> {
     session: &'a mut Session,
     events: &'a mut Events<'b>,
     id: i64,
-    /// By `trace_id`: the process, and the interval of its counters.
-    traces: HashMap<i64, (usize, Option<i64>)>,
+    /// By `trace_id`, each with its process.
+    traces: HashMap<i64, (usize, &'a Trace)>,
     /// By `wave_id`.
     tracks: HashMap<i64, Track>,
 }
@@ -132,7 +132,7 @@ where l.capture_id = $capture";
 
 impl<'a, 'b> Capture<'a, 'b> {
     /// A trace comes once for each of its kernels.
-    fn start(session: &'a mut Session, events: &'a mut Events<'b>, traces: &[Trace]) -> Result<Self> {
+    fn start(session: &'a mut Session, events: &'a mut Events<'b>, traces: &'a [Trace]) -> Result<Self> {
         let mut capture = Self { session, events, id: 0, traces: HashMap::default(), tracks: HashMap::default() };
         for same in traces.chunk_by(|a, b| a.trace_id == b.trace_id) {
             let Some(trace) = same.first() else { continue };
@@ -141,7 +141,7 @@ impl<'a, 'b> Capture<'a, 'b> {
             let numbers = numbers.into_iter().filter_map(|(what, number)| Some(format!("{what} {}", number?)));
             let name = kernels.chain(numbers).chain([trace.capture.clone()]).join(", ");
             capture.id = trace.capture_id;
-            capture.traces.insert(trace.trace_id, (capture.events.process(&name)?, trace.counter_interval));
+            capture.traces.insert(trace.trace_id, (capture.events.process(&name)?, trace));
         }
         Ok(capture)
     }
@@ -229,7 +229,8 @@ impl<'a, 'b> Capture<'a, 'b> {
         let names = Trace::counter_names(self.session, self.id)?;
         let traces: HashSet<_> = names.keys().map(|&(trace, _)| trace).collect();
         for trace in traces.into_iter().sorted() {
-            let Some(&(process, interval)) = self.traces.get(&trace) else { continue };
+            let Some(&(process, facts)) = self.traces.get(&trace) else { continue };
+            let interval = facts.counter_interval(self.session)?;
             let sql = "select counter, cu, time, value from trace_counters
                 where capture_id = $capture and trace_id = $trace order by time";
             let samples = rows::bound(self.session, sql, &[("capture", self.id), ("trace", trace)])?;
@@ -237,12 +238,10 @@ impl<'a, 'b> Capture<'a, 'b> {
             rows::for_each(samples, |[counter, cu, time, value]| {
                 let named = || json!(format!("{}, CU {cu},", names.get(&(trace, counter)).map_or("", String::as_str)));
                 let (name, last) = tracks.entry((counter, cu)).or_insert_with(|| (named().to_string(), None));
-                let mut begin = interval.map_or(time, |interval| time - interval);
-                match (last.replace(time), interval) {
-                    (Some(last), Some(interval)) if begin - last > interval / 2 => {
-                        self.events.count(process, name, "events", last, 0)?;
-                    }
-                    (last, _) => begin = last.unwrap_or(begin),
+                let mut begin = time - interval;
+                match last.replace(time) {
+                    Some(last) if begin - last > interval / 2 => self.events.count(process, name, "events", last, 0)?,
+                    last => begin = last.unwrap_or(begin),
                 }
                 self.events.count(process, name, "events", begin, value)
             })?;

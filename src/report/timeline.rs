@@ -27,7 +27,7 @@ pub struct Trace {
     pub trace_id: i64,
     pub dispatch_id: Option<i64>,
     pub shader_engine: Option<i64>,
-    pub counter_interval: Option<i64>,
+    counter_interval: Option<i64>,
     traced_cu: Option<i64>,
     traced_waves: i64,
     begin_time: Option<i64>,
@@ -51,6 +51,20 @@ impl Trace {
         let names = rows::all::<Row>(rows::bound(session, names, &[("capture", capture_id)])?)?.into_iter();
         let named = |it: Row| ((it.trace_id, it.counter), it.name.unwrap_or_else(|| format!("counter {}", it.counter)));
         Ok(names.map(named).collect())
+    }
+
+    /// The cycles between counter samples. A trace that does not state them shows them as its shortest gap.
+    pub fn counter_interval(&self, session: &mut Session) -> Result<i64> {
+        let mut interval = self.counter_interval;
+        if interval.is_none() {
+            let numbers = [("capture", self.capture_id), ("trace", self.trace_id)];
+            let gaps = rows::bound(session, include_str!("../../sql/report/counter_gap.sql"), &numbers)?;
+            rows::for_each(gaps, |[gap]| {
+                interval = Some(gap);
+                Ok(())
+            })?;
+        }
+        Ok(interval.unwrap_or(1).max(1))
     }
 
     fn select(&self, session: &mut Session, columns_from_table: &str) -> Result<Answer> {
@@ -212,7 +226,7 @@ fn occupancy(session: &mut Session, trace: &Trace, bins: Bins) -> Result<Option<
 
 /// A sample's events are spread over the interval before it.
 fn counters(session: &mut Session, trace: &Trace, bins: Bins) -> Result<Vec<Curve>> {
-    let interval = trace.counter_interval.unwrap_or(1).max(1);
+    let interval = trace.counter_interval(session)?;
     let mut counters = BTreeMap::new();
     rows::for_each(trace.select(session, "counter, time, value from trace_counters")?, |[counter, time, value]| {
         let sums = counters.entry(counter).or_insert_with(|| vec![0.0; bins.count()]);

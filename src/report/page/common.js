@@ -47,7 +47,7 @@ function entry(map, key, empty) {
 /** A function's name without its return type, namespaces and arguments. */
 function shortName(name) {
   const qualified = name.replaceAll('(anonymous namespace)', '').split(/[<(]/)[0].trimEnd();
-  return qualified.split(/[: ]/).pop() || name;
+  return qualified.split(/::| /).pop() || name;
 }
 
 /** Round whole or decimal numbers between two values. */

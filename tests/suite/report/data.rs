@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::looping;
 use crate::query::fixture::{Executed, Fixture, Recording, gemm};
-use crate::support::Scratch;
+use crate::support::{Scratch, real_captures};
 
 fn data(page: &str) -> Value {
     let json = page.split_once(r#"id="data">"#).unwrap().1.split_once("</script>").unwrap().0;
@@ -76,4 +76,18 @@ fn a_refusal_leaves_no_file() {
     let outcome = fixture.ask("report --kernel nonsense -o").arg(scratch.path("in/r.html")).exits_with(1);
     assert!(outcome.stderr.contains("no kernel matches"), "{outcome:?}");
     assert_eq!(scratch.path("in").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn counters_cover_their_interval_where_a_trace_does_not_state_it() {
+    let Some(captures) = real_captures() else { return };
+    let scratch = Scratch::empty();
+    scratch.copy(&captures.join("gfx950-wave-32se"), "in");
+    scratch.ingest().succeeds();
+    let kernel = first_kernel(&scratch);
+    let timeline = items(&kernel["timelines"]).iter().find(|it| it["counter_interval"].is_null()).unwrap();
+    let busy = &timeline["curves"][1];
+    assert_eq!(busy["name"], "SQ_BUSY_CU_CYCLES");
+    // A compute unit that holds waves throughout is busy in every cycle.
+    assert!(items(&busy["values"])[200..300].iter().all(|rate| number(rate) >= 1.0), "{busy}");
 }
