@@ -3,20 +3,24 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
 use super::annotate::remark_on;
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
+use crate::dataset::Dataset;
+use crate::diff::{Diff, Side};
 use crate::query::output::{Destination, say};
-use crate::query::{Filters, Session};
-use crate::report::Report;
+use crate::query::{Filters, Session, parse_label};
+use crate::report::{Comparison, Report};
 
 const EXAMPLES: &str = "\
 Examples:
   wavelake report trace/ -o report.html
-  wavelake report ds --kernel gemm --label commit=1a2b -o gemm.html";
+  wavelake report ds --kernel gemm --label commit=1a2b -o gemm.html
+  wavelake report new-trace/ --against old-trace/ -o review.html
+  wavelake report ds --label commit=b07d --before commit=4f2a -o review.html";
 
 /// One HTML page with findings, source beside assembly, a flame graph and timelines, which opens offline
 #[derive(clap::Args)]
@@ -32,6 +36,14 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 12)]
     limit: usize,
 
+    /// Open with a diff, whose side before is this dataset or profiler output
+    #[arg(long, value_name = "BEFORE")]
+    against: Option<PathBuf>,
+
+    /// Take as the side before only captures with this label (repeatable); without --against they are in SOURCE
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_label)]
+    before: Vec<(String, String)>,
+
     /// The file to write or replace, or - for stdout
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -44,12 +56,35 @@ pub fn run(args: Args) -> Result<Status> {
     let path = Some(args.output.as_path()).filter(|path| path.as_os_str() != "-");
     let mut out = Destination::open(path)?;
     let source = source::open(&args.source, args.code, Needs::Everything)?;
-    let report = Report::read(&mut Session::new(source.dataset)?, &args.filters, args.limit)?;
+    let against =
+        args.against.as_ref().map(|path| source::open(path, CodeArgs::default(), Needs::Totals)).transpose()?;
+    let mut session = Session::new(source.dataset.clone())?;
+    let report = Report::read(&mut session, &args.filters, args.limit)?;
+    let mut comparison = None;
+    if against.is_some() || !args.before.is_empty() {
+        let before = Filters { labels: args.before, captures: Vec::new(), ..args.filters.clone() };
+        let is_chosen = against.is_some() || !(args.filters.labels.is_empty() && args.filters.captures.is_empty());
+        ensure!(is_chosen, "--before needs --against, or else --label or --capture to choose the side after");
+        let name = format!("{} {before}", name_of(args.against.as_ref().unwrap_or(&args.source)));
+        let before = measure_before(&against.as_ref().unwrap_or(&source).dataset, &before)?;
+        let diff = Diff::new(&before, &Side::measure(&mut session, &args.filters)?, None);
+        comparison = Some(Comparison::new(name.trim_end().to_owned(), &diff)?);
+    }
     remark_on(&report.listings);
-    out.write_all(report.html(&name_of(&args.source))?.as_bytes())?;
+    out.write_all(report.html(&name_of(&args.source), comparison)?.as_bytes())?;
     out.finish()?;
     path.iter().for_each(|path| say("wrote", &path.to_string_lossy()));
-    Ok(source.status)
+    Ok(against.map(|against| against.status).filter(|&status| status != Status::Done).unwrap_or(source.status))
+}
+
+fn measure_before(dataset: &Dataset, filters: &Filters) -> Result<Side> {
+    let mut session = Session::new(dataset.clone())?;
+    let side = Side::measure(&mut session, filters)?;
+    if side.is_empty() {
+        let answer = session.filtered("select 1", filters)?;
+        bail!("before: {}", session.why_empty(&answer, filters, "no kernel ran")?);
+    }
+    Ok(side)
 }
 
 fn name_of(source: &Path) -> String {

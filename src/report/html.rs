@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::listing::Kernel;
 use super::read::BySite;
+use super::table::Table;
 use super::timeline::{Room, Timeline, Trace};
-use super::{Listings, Table, page_code, rows};
+use super::{Comparison, Listings, page_code, rows};
 use crate::query::{Answer, Filters, Request, Session, query_named};
 
 /// While the data is larger, listings lose their cheapest instructions, down to the fewest.
@@ -27,6 +28,7 @@ const SCRIPT: &str = concat!(
     "'use strict';\n",
     include_str!("page/common.js"),
     include_str!("page/overview.js"),
+    include_str!("page/tables.js"),
     include_str!("page/code.js"),
     include_str!("page/flame.js"),
     include_str!("page/loops.js"),
@@ -36,8 +38,6 @@ const SCRIPT: &str = concat!(
 
 pub struct Report {
     pub listings: Listings,
-    /// They come before the kernels.
-    pub leading_tables: Vec<Table>,
     data: Value,
 }
 
@@ -83,12 +83,12 @@ impl Report {
             "tables": tables,
         });
         data["kernels"] = kernels.into();
-        Ok(Self { listings, leading_tables: Vec::new(), data })
+        Ok(Self { listings, data })
     }
 
-    pub fn html(mut self, title: &str) -> Result<String> {
+    pub fn html(mut self, title: &str, comparison: Option<Comparison>) -> Result<String> {
         self.data["title"] = title.into();
-        self.data["leading_tables"] = json!(self.leading_tables);
+        self.data["comparison"] = json!(comparison);
         let page = include_str!("page/page.html").replacen("/* style */", include_str!("page/page.css"), 1);
         let page = page.replacen("/* script */", SCRIPT, 1);
         Ok(page.replacen("\"data goes here\"", &self.fitting_json()?, 1))

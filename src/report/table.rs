@@ -12,12 +12,12 @@ const MOST_ROWS: usize = 200;
 const CELL_WIDTH: usize = 400;
 
 #[derive(Serialize)]
-pub struct Table {
+pub(super) struct Table {
     title: String,
     columns: Vec<Column>,
     rows: Vec<Vec<Option<String>>>,
-    /// Rows past the limit.
-    left_out: usize,
+    /// Rows that it does not show.
+    pub left_out: usize,
 }
 
 #[derive(Serialize)]

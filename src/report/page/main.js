@@ -1,13 +1,13 @@
-// Puts the page together, and shows one kernel at a time. The address ends in that kernel's variant.
+// Puts the page together, and shows one view at a time: a kernel, or the comparison.
 
 const data = JSON.parse(document.getElementById('data').textContent);
-const kernelView = el('');
+const view = el('');
 let timeline;
 
 function showKernel(kernel) {
   const code = new CodeView(kernel);
   timeline = new Timeline();
-  kernelView.replaceChildren(el('',
+  view.replaceChildren(el('',
     kernelHeading(kernel),
     el('.overview', findingsSection(kernel, code), stallsSection(kernel)),
     code.element,
@@ -16,40 +16,54 @@ function showKernel(kernel) {
     timelineSection(kernel, timeline)));
   if (code.element) code.start();
   if (kernel.timelines.length > 0) timeline.start();
-  kernelButtons.forEach((button, at) => { button.ariaPressed = data.kernels[at] === kernel; });
+}
+
+function showComparison() {
+  timeline = null;
+  view.replaceChildren(comparisonView(data.comparison));
+}
+
+/** A button that shows one view, which `#name` also opens. */
+function viewButton(name, show, ...label) {
+  const onclick = () => {
+    history.replaceState(null, '', `#${name}`);
+    buttons.forEach(other => { other.ariaPressed = other === button; });
+    show();
+    scrollTo(0, 0);
+  };
+  const button = el('button', {name, onclick}, label);
+  return button;
 }
 
 function kernelButton(kernel) {
   const measure = kernel.cycles ? 'cycles' : 'samples';
   const name = shortName(kernel.name);
   const hasTwin = data.kernels.some(other => other !== kernel && shortName(other.name) === name);
-  const onclick = () => {
-    history.replaceState(null, '', `#${kernel.variant}`);
-    showKernel(kernel);
-    scrollTo(0, 0);
-  };
-  return el('button', {onclick, title: kernel.name},
-    el('b', name),
+  return viewButton(kernel.variant, () => showKernel(kernel),
+    el('b', {title: kernel.name}, name),
     hasTwin && el('small', kernel.variant),
     el('small', `${count(kernel[measure])} ${measure}`),
     bar(kernel[measure] / largest(data.kernels, it => it[measure]), 'accent'));
 }
 
-const kernelButtons = data.kernels.map(kernelButton);
+const buttons = data.kernels.map(kernelButton);
+if (data.comparison) {
+  const label = [el('b', 'Comparison'), el('small', `with ${data.comparison.baseline}`)];
+  buttons.unshift(viewButton('comparison', showComparison, label));
+}
 document.title = `${data.title} · wavelake report`;
 document.body.append(
   el('nav',
     el('.brand', el('small', `wavelake ${data.version}`), el('b', data.title), data.filters && el('code', data.filters)),
-    kernelButtons,
+    buttons,
     data.left_out > 0 && el('p.caption', `This leaves out ${plural(data.left_out, 'cheaper kernel')}.`)),
   el('main',
     data.warning && el('p.warning', prose(data.warning)),
-    data.leading_tables.map(tableSection),
-    kernelView,
-    data.tables.map(tableSection)),
+    view,
+    data.tables.map(table => tableSection(table))),
   tooltip);
-showKernel(data.kernels.find(kernel => `#${kernel.variant}` === location.hash) ?? data.kernels[0]);
+(buttons.find(button => `#${button.name}` === location.hash) ?? buttons[0]).click();
 
-const redraw = () => timeline.trace && timeline.draw();
+const redraw = () => timeline?.trace && timeline.draw();
 addEventListener('resize', redraw);
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', redraw);

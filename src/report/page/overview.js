@@ -1,4 +1,4 @@
-// A kernel's heading, its findings and its stall breakdown, and the sections that are plain tables.
+// A kernel's heading, its findings and its stall breakdown.
 
 function kernelHeading(kernel) {
   const figure = (value, label, title = '') => value != null && el('.figure', {title}, el('b', count(value)), label);
@@ -66,16 +66,5 @@ function stallsSection(kernel) {
     ? 'Host-trap samples have no stall reasons, and can land up to two instructions after the cause.'
     : 'What the waves were doing.';
   return methods.size > 0 && section('stalls', 'Stalls', caption, [...methods].map(breakdown));
-}
-
-function tableSection({title, columns, rows, left_out}) {
-  const shown = columns.map((column, at) => ({...column, at})).filter(({at}) => rows.some(row => row[at] != null));
-  const cell = (tag, column) => tag + (column.is_number ? '.number' : '.words');
-  const heading = column => el(cell('th', column), {title: column.description ?? ''},
-    column.name, column.unit && column.unit !== 'count' && !column.name.includes(column.unit) && el('small', column.unit));
-  return rows.length > 0 && section('', title, left_out > 0 && `This leaves out ${plural(left_out, 'row')}.`,
-    el('.scrolling', el('table.plain',
-      el('tr', shown.map(heading)),
-      rows.map(row => el('tr', shown.map(column => el(cell('td', column), el('', row[column.at]))))))));
 }
 

@@ -1,17 +1,23 @@
 // One trace over time: its occupancy, its streamed counters and its waves, on one axis that zooms.
 
 const STATES = {exec: 'executing', stall: 'stalled', wait: 'waiting', idle: 'idle'};
+const BUSY_STATES = ['exec', 'stall', 'wait'];
 
 /** For executing, stalled and waiting: the fiftieths of each bin. */
-function decodeStates(text) {
-  const shares = [[], [], []];
-  const fiftieths = code => (code >= 97 ? code - 97 : code - 65 + 26);
-  for (const [, repeats, letters] of text.matchAll(/(\d*)(\D{3})/g)) {
-    shares.forEach((bins, state) => {
-      for (let n = Number(repeats || 1); n > 0; n--) bins.push(fiftieths(letters.charCodeAt(state)));
-    });
+function decodeStates({states, begin, end}, step) {
+  const [ZERO, UPPER_A, LOWER_A] = [...'0Aa'].map(letter => letter.charCodeAt(0));
+  const shares = BUSY_STATES.map(() => new Uint8Array(states ? Math.ceil((end - begin) / step) : 0));
+  for (let at = 0, bin = 0; at < states.length; at += 3) {
+    let repeats = 0;
+    while (states.charCodeAt(at) < UPPER_A) repeats = 10 * repeats + states.charCodeAt(at++) - ZERO;
+    for (const until = bin + (repeats || 1); bin < until; bin++) {
+      for (let state = 0; state < 3; state++) {
+        const code = states.charCodeAt(at + state);
+        shares[state][bin] = code >= LOWER_A ? code - LOWER_A : code - UPPER_A + 26;
+      }
+    }
   }
-  return shares.map(bins => Uint8Array.from(bins));
+  return shares;
 }
 
 /** The mean of the values between two positions, which count bins and need not be whole. */
@@ -43,7 +49,7 @@ class Timeline {
     this.trace = trace;
     const rows = new Map();
     for (const wave of [...trace.waves].sort((a, b) => a.simd - b.simd || a.slot - b.slot)) {
-      entry(rows, `SIMD ${wave.simd} slot ${wave.slot}`, []).push({...wave, shares: decodeStates(wave.states)});
+      entry(rows, `SIMD ${wave.simd} slot ${wave.slot}`, []).push({...wave, shares: decodeStates(wave, trace.step)});
     }
     this.rows = [...rows];
     this.rowHeight = clamp(Math.floor(480 / rows.size), 14, 28);
@@ -119,7 +125,8 @@ class Timeline {
     this.label('time (cycles)', Timeline.LEFT - 10, 22, 'right');
     for (const time of ticks(this.from, this.from + this.length, this.width / 130, 1)) {
       this.fill('rule', Math.round(this.x(time)), 12, 1, height);
-      this.label(count(time), this.x(time) + 5, 22, 'left');
+      const fits = this.x(time) + 5 + this.pen.measureText(count(time)).width <= this.width;
+      if (fits) this.label(count(time), this.x(time) + 5, 22, 'left');
     }
   }
 
@@ -151,13 +158,18 @@ class Timeline {
     const left = Math.max(Timeline.LEFT, Math.floor(this.x(wave.begin)));
     const right = clamp(Math.floor(this.x(wave.end)), left + 1, this.width);
     this.fill(wave.states ? 'idle' : 'accent', left, top, right - left, height);
-    for (let x = left; wave.states && x < right; x++) {
-      const time = this.from + (x - Timeline.LEFT) * this.cyclesPerPixel;
-      let y = top + height;
-      this.statesOver(wave, time, time + this.cyclesPerPixel).forEach((share, state) => {
-        if (share > 0) this.fill(['exec', 'stall', 'wait'][state], x, y -= share * height, 1, share * height);
+    const columns = Array.from({length: wave.states ? right - left : 0}, (_, n) => {
+      const time = this.from + (left + n - Timeline.LEFT) * this.cyclesPerPixel;
+      return {y: top + height, shares: this.statesOver(wave, time, time + this.cyclesPerPixel)};
+    });
+    // One state at a time, since a change of colour costs more than a rectangle.
+    BUSY_STATES.forEach((name, state) => {
+      this.pen.fillStyle = this.colours[name];
+      columns.forEach((column, n) => {
+        const part = column.shares[state] * height;
+        if (part > 0) this.pen.fillRect(left + n, column.y -= part, 1, part);
       });
-    }
+    });
     if (right - left > 6 && this.x(wave.begin) > Timeline.LEFT) this.pen.clearRect(left - 1, top, 2, height);
   }
 

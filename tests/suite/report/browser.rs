@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use wavelake::model::SampleMethod;
 
+use super::looping;
 use crate::query::fixture::{Fixture, Recording, gemm};
 use crate::query::samples::add_samples;
 use crate::support::{Scratch, Wavelake, has_program};
@@ -85,4 +86,18 @@ fn samples_alone_make_a_page_on_which_text_stays_text() {
     assert_eq!(found["names"], json!([NAME, NAME, NAME]));
     assert_eq!((&found["images"], &found["refused"]), (&json!(0), &json!("connect-src")));
     assert!(found["text"].as_str().unwrap().contains("60.0%"), "{found}");
+}
+
+#[test]
+fn a_report_against_a_baseline_opens_with_the_diff() {
+    let (Some(before), Some(after)) = (looping(4), looping(8)) else { return };
+    let report = || after.run(&["report", "ds"]);
+    let unchosen = report().args(["--before", "a=b", "-o", "-"]).exits_with(1).stderr;
+    assert!(unchosen.contains("--before needs --against"), "{unchosen}");
+    let against = || report().arg("--against").arg(before.path("ds"));
+    assert!(against().args(["--before", "a=b", "-o", "-"]).exits_with(1).stderr.contains("before: no capture matches"));
+
+    let Some(found) = use_page(against(), "compare") else { return };
+    let spans = [&before, &after].map(|side| side.number("select end_time - begin_time from traces"));
+    assert_eq!(found, json!({ "heading": "Comparison", "spans": spans, "kernel": "k" }));
 }

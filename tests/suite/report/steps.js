@@ -68,3 +68,11 @@ async function read() {
     text: one('main').textContent,
   };
 }
+
+async function compare() {
+  const [names, values] = [...one('.comparison table').rows].map(row => [...row.cells].map(cell => cell.textContent));
+  const spans = ['before', 'after'].map(name => Number(values[names.indexOf(name)].replaceAll(',', '')));
+  const heading = one('h1').textContent;
+  all('nav button')[1].click();
+  return {heading, spans, kernel: one('h1').textContent};
+}
