@@ -10,6 +10,8 @@ select distinct
 from traces t
 join captures p on p.capture_id = t.capture_id
 left join held h on h.capture_id = t.capture_id and h.trace_id = t.trace_id
-left join dispatch_kernels d on d.capture_id = t.capture_id and coalesce(d.dispatch_id, -1) = coalesce(t.dispatch_id, -1)
-join chosen_kernels k on k.capture_id = t.capture_id and coalesce(k.kernel_id, -1) = coalesce(h.kernel_id, d.kernel_id, -1)
+left join dispatch_kernels d
+    on d.capture_id = t.capture_id and coalesce(d.dispatch_id, -1) = coalesce(t.dispatch_id, -1)
+join chosen_kernels k
+    on k.capture_id = t.capture_id and coalesce(k.kernel_id, -1) = coalesce(h.kernel_id, d.kernel_id, -1)
 order by t.instructions desc, t.capture_id, t.trace_id, k.variant

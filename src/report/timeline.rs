@@ -100,7 +100,8 @@ struct Wave {
     slot: i64,
     begin: i64,
     end: i64,
-    /// For each bin from `begin`, three letters: the time executing, stalled and waiting. A number repeats the next bin.
+    /// For each bin from `begin`, three letters: the time executing, stalled and waiting.
+    /// A number repeats the next bin.
     states: String,
 }
 

@@ -17,7 +17,8 @@ class CodeView {
 
     this.assembly = new LongList('assembly', row => (row.remark ? this.remarkRow(row) : this.instructionRow(row)));
     this.source = new LongList('source', line => (line.isGap ? el('.row.remark', '⋯') : this.sourceRow(line)));
-    this.fileChoice = el('select', {ariaLabel: 'Source file', onchange: ({target}) => this.open(this.files[target.value])},
+    const onchange = ({target}) => this.open(this.files[target.value]);
+    this.fileChoice = el('select', {ariaLabel: 'Source file', onchange},
       this.files.map((file, value) => el('option', {value}, file.path)));
     this.detail = el('.detail');
     this.onmeasure = () => {};
@@ -35,7 +36,8 @@ class CodeView {
     for (const [caller, name, file, line] of frames) {
       stacks.push([...(stacks[caller] ?? []), {name: names[name], line: this.files[file]?.lines.get(line)}]);
     }
-    this.instructions = instructions.map(it => ({...it, home: names[it.home], stack: stacks[it.frame] ?? [], waits: []}));
+    this.instructions = instructions.map(it =>
+      ({...it, home: names[it.home], stack: stacks[it.frame] ?? [], waits: []}));
     this.at = new Map(this.instructions.map(it => [it.at, it]));
     for (const it of this.instructions) {
       it.lines = [...new Set(it.stack.map(frame => frame.line).filter(Boolean).reverse())];
@@ -202,13 +204,15 @@ class CodeView {
     const reasons = isSampled => {
       const rows = (it.reasons ?? []).filter(([, , sampled]) => sampled === isSampled);
       const whole = sum(rows, ([, amount]) => amount);
-      return rows.map(([reason, amount]) => el('li', el('b', percent(amount / whole)), swatch(reasonKind(reason), reason)));
+      return rows.map(([reason, amount]) =>
+        el('li', el('b', percent(amount / whole)), swatch(reasonKind(reason), reason)));
     };
     const unlisted = at => (at == null ? 'nothing known to be outstanding' : 'an instruction that is left out');
     const ties = list => list.map(({at, cycles}) =>
       el('li', el('b', count(cycles)), this.at.has(at) ? this.linkTo(this.at.get(at)) : unlisted(at)));
     const frames = it.stack.filter(frame => frame.line).reverse().map(({name, line}) => el('li',
-      link(`${fileName(line.file.path)}:${line.number}`, () => this.select(it, line)), name && ` in ${shortName(name)}`));
+      link(`${fileName(line.file.path)}:${line.number}`, () => this.select(it, line)),
+      name && ` in ${shortName(name)}`));
     const blocks = [
       block('Its cycles', reasons(0)),
       block('Its samples', reasons(1)),

@@ -41,7 +41,8 @@ function flameSection(kernel, code) {
       const box = el(node.isLeaf ? 'button.leaf' : 'button', {onclick: () => open(node)}, label);
       Object.assign(box.style, {top: `${row * ROW_HEIGHT}px`, left: `${100 * left}%`, width: `${100 * width}%`});
       box.style.setProperty('--heat', Math.sqrt(width).toFixed(3));
-      explainOnHover(box, () => [node.name, `${count(node.cost)} ${MEASURES[code.measure]} · ${code.share(node.cost)}`]);
+      const cost = `${count(node.cost)} ${MEASURES[code.measure]} · ${code.share(node.cost)}`;
+      explainOnHover(box, () => [node.name, cost]);
       boxes.push(box);
       rows = Math.max(rows, row + 1);
     };

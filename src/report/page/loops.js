@@ -31,7 +31,8 @@ function iterationChart(points) {
 
 function loopsSection(kernel, code) {
   const MOST_LOOPS = 6;
-  const entered = kernel.loops.map((loop, at) => ({...loop, points: kernel.iterations[at]})).filter(it => it.mean_cycles);
+  const entered = kernel.loops.map((loop, at) => ({...loop, points: kernel.iterations[at]}))
+    .filter(it => it.mean_cycles);
   const shown = [...entered].sort((a, b) => b.cycles - a.cycles).slice(0, MOST_LOOPS).sort((a, b) => a.first - b.first);
   const card = loop => {
     const header = code.at.get(loop.header);
@@ -44,11 +45,15 @@ function loopsSection(kernel, code) {
     return el('.card.chart',
       el('h3', header ? link(name, () => code.goTo(header)) : name),
       el('p.caption', facts.filter(Boolean).join(' · ')),
-      loop.points.length > 0 ? iterationChart(loop.points) : el('p.caption', 'The dataset does not hold each iteration.'));
+      loop.points.length > 0
+        ? iterationChart(loop.points)
+        : el('p.caption', 'The dataset does not hold each iteration.'));
   };
   const caption = [
-    "The line is the mean over all waves, and the band runs from the shortest to the longest. A loop's last pass is left out.",
-    shown.some(loop => loop.points.some(it => it.first < it.last)) && 'Long loops are summarised in ranges of iterations.',
+    'The line is the mean over all waves, and the band runs from the shortest to the longest.',
+    "A loop's last pass is left out.",
+    shown.some(loop => loop.points.some(it => it.first < it.last)) &&
+      'Long loops are summarised in ranges of iterations.',
     entered.length > shown.length && `These are the ${shown.length} costliest of ${count(entered.length)} loops.`,
   ];
   return shown.length > 0 &&

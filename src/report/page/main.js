@@ -54,7 +54,8 @@ if (data.comparison) {
 document.title = `${data.title} · wavelake report`;
 document.body.append(
   el('nav',
-    el('.brand', el('small', `wavelake ${data.version}`), el('b', data.title), data.filters && el('code', data.filters)),
+    el('.brand', el('small', `wavelake ${data.version}`), el('b', data.title),
+      data.filters && el('code', data.filters)),
     buttons,
     data.left_out > 0 && el('p.caption', `This leaves out ${plural(data.left_out, 'cheaper kernel')}.`)),
   el('main',

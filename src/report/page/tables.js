@@ -4,8 +4,10 @@ function tableSection({title, columns, rows, left_out}, caption = '') {
   const shown = columns.map((column, at) => ({...column, at})).filter(({at}) => rows.some(row => row[at] != null));
   const tag = (name, column) => name + (column.is_number ? '.number' : '.words');
   const heading = column => el(tag('th', column), {title: column.description ?? ''},
-    column.name, column.unit && column.unit !== 'count' && !column.name.includes(column.unit) && el('small', column.unit));
-  const kernels = [...new Set(rows.map(row => row[columns.findIndex(column => column.name === 'kernel')]))].filter(Boolean);
+    column.name,
+    column.unit && column.unit !== 'count' && !column.name.includes(column.unit) && el('small', column.unit));
+  const kernelAt = columns.findIndex(column => column.name === 'kernel');
+  const kernels = [...new Set(rows.map(row => row[kernelAt]))].filter(Boolean);
   const shortNamesDiffer = new Set(kernels.map(shortName)).size === kernels.length;
   const cell = (column, text) => (column.name === 'kernel' && text && shortNamesDiffer
     ? el('td.words', {title: text}, el('', shortName(text)))

@@ -147,7 +147,8 @@ class Timeline {
 
   /** The shares of executing, stalled and waiting over a stretch of time. */
   statesOver(wave, from, to) {
-    const [first, last] = [Math.max(from, wave.begin), Math.min(to, wave.end)].map(it => (it - wave.begin) / this.trace.step);
+    const [first, last] = [Math.max(from, wave.begin), Math.min(to, wave.end)]
+      .map(it => (it - wave.begin) / this.trace.step);
     return wave.shares.map(bins => (first < last ? meanOver(bins, first, last) / 50 : 0));
   }
 
@@ -214,7 +215,8 @@ function timelineSection(kernel, timeline) {
     trace.dispatch_id != null && `dispatch ${trace.dispatch_id}`,
     trace.shader_engine != null ? `shader engine ${trace.shader_engine}` : `trace ${trace.trace_id}`,
   ].filter(Boolean).join(', ');
-  const choice = el('select', {ariaLabel: 'Trace'}, kernel.timelines.map((it, value) => el('option', {value}, name(it))));
+  const choice = el('select', {ariaLabel: 'Trace'},
+    kernel.timelines.map((it, value) => el('option', {value}, name(it))));
   const legend = el('span.legend', Object.entries(STATES).map(([state, text]) => swatch(state, text)));
   timeline.start = choice.onchange = () => {
     const trace = kernel.timelines[choice.value];

@@ -5,7 +5,8 @@ const all = selector => [...document.querySelectorAll(selector)];
 const texts = selector => all(selector).map(element => element.textContent);
 const click = (selector, text) => all(selector).find(element => element.textContent.includes(text)).click();
 const sections = () => all('section').map(element => element.id).filter(Boolean);
-const selectedLine = () => `${one('.pane select').selectedOptions[0].text}:${one('.source .selected .line').textContent}`;
+const selectedLine = () =>
+  `${one('.pane select').selectedOptions[0].text}:${one('.source .selected .line').textContent}`;
 const selection = () => [one('.assembly .selected .address').textContent, selectedLine()];
 
 async function run(steps) {
