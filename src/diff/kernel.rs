@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::code::{Matches, Pairs, file_name};
 use super::pairing::Pairing;
 use super::rows::{Row, Section};
-use super::side::{Cost, Figure, Group, Instruction, Kernel, Line, Loop};
+use super::side::{Cost, Figure, Group, Instruction, Kernel, Line, Loop, Timing};
 use crate::model::Enumeration;
 
 pub(super) fn compare(sides: [&Kernel; 2]) -> Vec<Row> {
@@ -19,10 +19,12 @@ pub(super) fn compare(sides: [&Kernel; 2]) -> Vec<Row> {
     }
     let reasons = by_item(sides.map(|kernel| kernel.reasons.as_slice()));
     let opcodes = by_item(sides.map(|kernel| kernel.opcodes.as_slice()));
-    for scale in scales(sides) {
+    for scale in scales(sides, |_, _| true) {
         rows.extend(scale.rows(Section::Lines, &matches.lines));
         rows.extend(scale.rows(Section::Reasons, &reasons));
         rows.extend(scale.rows(Section::Opcodes, &opcodes));
+    }
+    for scale in scales(sides, |kernel, timing| kernel.build.as_ref() == Some(&timing.variant)) {
         rows.extend(scale.rows(Section::Instructions, &matches.instructions));
     }
     rows.sort_by_key(|row| row.section);
@@ -71,17 +73,20 @@ struct Scale {
     divisors: [f64; 2],
 }
 
-fn scales(sides: [&Kernel; 2]) -> Vec<Scale> {
+/// `covers` tells which builds the samples are of.
+fn scales(sides: [&Kernel; 2], covers: fn(&Kernel, &Timing) -> bool) -> Vec<Scale> {
     let mut scales = Vec::new();
     if sides.iter().all(|kernel| kernel.is_traced()) {
         scales.push(Scale { unit: "cycles per wave", of: |cost| cost.cycles, divisors: [1.0; 2] });
         scales.push(Scale { unit: "executions per wave", of: |cost| cost.hits, divisors: [1.0; 2] });
     }
-    if sides.iter().all(|kernel| kernel.sampled().next().is_some()) {
-        let (unit, divisors) = if sides.iter().all(|kernel| kernel.sampled().all(|it| it.calls > 0)) {
-            ("samples per launch", sides.map(|kernel| kernel.sampled().map(|it| it.calls as f64).sum()))
+    let sampled = sides.map(|kernel| kernel.sampled().filter(|timing| covers(kernel, timing)).collect_vec());
+    if sampled.iter().all(|timings| !timings.is_empty()) {
+        let (unit, divisors) = if sampled.iter().flatten().all(|timing| timing.calls > 0) {
+            ("samples per launch", sampled.map(|timings| timings.iter().map(|it| it.calls as f64).sum()))
         } else {
-            ("samples per capture", sides.map(|kernel| kernel.sampled().map(|it| it.capture_id).dedup().count() as f64))
+            let captures = |timings: Vec<&Timing>| timings.iter().map(|it| it.capture_id).dedup().count() as f64;
+            ("samples per capture", sampled.map(captures))
         };
         scales.push(Scale { unit, of: |cost| cost.samples, divisors });
     }

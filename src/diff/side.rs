@@ -26,7 +26,8 @@ pub(super) struct Kernel {
     pub reasons: Vec<Group>,
     pub opcodes: Vec<Group>,
     pub lines: Vec<Line>,
-    /// These two are those of one build: see [`Self::busiest_build`].
+    /// The variant that `instructions` and `loops` are of.
+    pub build: Option<String>,
     pub instructions: Vec<Instruction>,
     pub loops: Vec<Loop>,
 }
@@ -148,6 +149,7 @@ impl Side {
             kernel.lines = lines.remove(name).unwrap_or_default();
             kernel.instructions = instructions.remove(&build).unwrap_or_default();
             kernel.loops = loops.remove(&build).unwrap_or_default();
+            kernel.build = build;
         }
         Ok(Self { kernels, warning: asker.warning })
     }

@@ -76,7 +76,9 @@ impl Page<'_> {
         let verdicts = diff.each_row().filter(|(_, row)| row.section == Section::Kernels).collect_vec();
         let shown = self.first(&verdicts, KERNELS.max(failing));
         if !shown.is_empty() {
-            self.table(rows::batch(shown, Section::Kernels.columns())?)?;
+            // A terminal needs the room for the names.
+            let has_room = |column: &&str| is_markdown || !matches!(*column, "noise_from" | "delta");
+            self.table(rows::batch(shown, &Section::Kernels.columns().split(' ').filter(has_room).join(" "))?)?;
         }
         let detailed = diff.kernels.iter().filter(|kernel| kernel.rows.len() > 1).collect_vec();
         for kernel in self.first(&detailed, DETAILED_KERNELS) {

@@ -114,6 +114,23 @@ fn samples_and_counters_compare_per_launch() {
     assert_eq!(rows.section("counters").show("item before after change"), ["TCC_MISS|100|150|0.5"]);
     assert_eq!(rows.section("lines").show("source after_at unit before after"), ["k.hip|7|samples per launch|2|3"]);
     assert_eq!(rows.section("instructions").show("item delta"), [format!("{WAIT}|1")]);
+
+    // Without a listing each capture is a build of its own, and its instructions are of its launches alone.
+    for file in ["kernel_trace", "pc_sampling_host_trap"] {
+        scratch.write(&format!("old/2_{file}.csv"), scratch.read(&format!("old/1_{file}.csv")));
+    }
+    let rows = Rows::of(command(&scratch, "diff old new"), 0);
+    assert_eq!([rows.section("lines").show("before"), rows.section("instructions").show("before")], [["2"], ["2"]]);
+}
+
+#[test]
+fn reasons_add_up_to_a_wave_where_a_real_listing_stands_in_for_waves() {
+    let Some(captures) = real_captures() else { return };
+    let capture = captures.join("gfx942-rocprofv2");
+    let rows = Rows::of(wavelake(["diff", "--kernel=flash_fwd"]).args([&capture, &capture]), 0);
+    let life = rows.section("totals").with("item", "wave life").0[0]["after"].as_f64().unwrap();
+    let sum: f64 = rows.cycles("reasons").0.iter().map(|row| row["after"].as_f64().unwrap()).sum();
+    assert!((sum / life - 1.0).abs() < 1e-3, "the reasons have {sum} of {life} cycles");
 }
 
 #[test]
