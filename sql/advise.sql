@@ -22,6 +22,8 @@
 -- column: remedy (below)              What to try.
 --
 -- legend: (gain_share) gain_share is the most of the kernel's time that a finding could save. Gains do not add up.
+--         Findings at an instruction rank first, by gain. Those about the whole launch follow, whatever their gain,
+--         since they would hide the same cycles and not remove them.
 -- needs: a thread trace (`rocprofv3 --att`), PC samples, or counters of waits or LDS bank conflicts
 with summed as (
     select
@@ -63,7 +65,7 @@ listed as (
     select
         variant, kernel, kernel_cycles, rank, gain_share, capture_id,
         case when gain_share is null then 'No rule finds 5% to gain' else finding end as finding,
-        case when gain_share is not null then evidence
+        case when gain_share is not null or basis = 'unit_cycles' then evidence
              when basis = 'cycles' then 'It was judged by its thread trace.'
              when basis = 'launch_cycles' then 'Only the starts and ends of its waves were recorded, which tell little.'
              when basis = 'host_trap' then 'Host-trap samples have no stall reasons, so they tell little.'
@@ -83,7 +85,10 @@ framed as (
     left join source_mappings m on m.capture_id = l.capture_id and m.code_id = l.cause_code_id and m.line > 0
 )
 select
-    f.kernel, f.variant, f.rank, f.gain_share, f.finding, f.evidence, c.vaddr, c.text as instruction,
+    f.kernel, f.variant, f.rank, f.gain_share, f.finding,
+    -- Digits are grouped from the right.
+    reverse(regexp_replace(reverse(f.evidence), '([0-9]{3})\B', '\1,', 'g')) as evidence,
+    c.vaddr, c.text as instruction,
     case when o.code_id <> c.code_id then o.text end as cause,
     nullif(concat_ws(
         ', inlined at ',

@@ -71,7 +71,8 @@ measured as (
         cast(total_cycles as double) / nullif(hits, 0) as mean_cycles,
         case when $by = 'latency' then latency when $by = 'stall' then stall when $by = 'idle' then idle
              when $by = 'hits' then hits when $by = 'blamed' then blamed when $by = 'exposed' then exposed
-             else total_cycles end as measure
+             else total_cycles end as measure,
+        sum(hits) over (partition by variant) is null and variant like '%/%' as is_unmatched
     from totals
 )
 select
@@ -82,9 +83,14 @@ select
     samples, latency, stall, idle, vaddr,
     coalesce(m.instruction, case when hits > 0 then '(address not certain)' else '(unknown instruction)' end)
         as instruction,
-    source
+    source,
+    case when bool_or(is_unmatched) over same_name and max(hits) over same_name > 0 then
+        'its samples are not shown beside its trace, since they lack the code to match it by; ingest them with '
+        || '--code-object ID=FILE, with the id from the table `code_objects`'
+    end as note
 from variants v
 join measured m on m.variant = v.variant
+window same_name as (partition by v.kernel)
 order by
     case when $by = 'mean' then mean_cycles when $by = 'samples' then samples else measure end desc nulls last,
     total_cycles desc nulls last, samples desc nulls last,

@@ -56,7 +56,9 @@ weighed as (
 )
 select
     v.kernel, w.variant, simd, vaddr, depth,
-    case when simd is null then own_share * resident_waves else own_share end as busy_share,
+    -- A little over the whole is the unit running on after a pass. Much more shows that the assumption is false.
+    case when simd is not null then own_share
+         when own_share * resident_waves <= 1.1 then least(own_share * resident_waves, 1) end as busy_share,
     resident_waves,
     case when simd is null then own_share end as wave_share,
     matrix_cycles / passes as mean_matrix_cycles,
@@ -64,6 +66,8 @@ select
     total_cycles, lines, file,
     case when matrix_cycles is null then
         'its efficiency is not known: `matrix_cycles` lacks an opcode, or a vector instruction has no certain address'
+    when simd is null and own_share * resident_waves > 1.1 then
+        'a loop has no busy_share, since the other waves of the SIMD were not all in it; the rows of the SIMDs hold'
     end as note
 from variants v
 join weighed w on w.variant = v.variant

@@ -37,11 +37,13 @@ slices as (
         min(limiter) as limiter, min(next_wave_limit) as next_wave_limit, max(vgprs_to_save) as vgprs_to_save,
         max(sgprs_to_save) as sgprs_to_save, max(lds_bytes_to_save) as lds_bytes_to_save,
         max(r.vgprs) as vgprs, max(r.sgprs) as sgprs,
+        bool_or(r.wave_size is null and c.gpu like 'gfx1%') as is_assumed,
         sum(s.wave_cycles) as wave_cycles,
         sum((s.end_time - s.begin_time) * s.simds) as simd_cycles,
         max(s.peak_waves) as peak_waves
     from launches d
     join chosen_kernels k on k.capture_id = d.capture_id and coalesce(k.kernel_id, -1) = coalesce(d.kernel_id, -1)
+    join captures c on c.capture_id = d.capture_id
     left join kernels r on r.capture_id = d.capture_id and r.kernel_id = d.kernel_id
     left join occupancy_slices s
         on s.capture_id = d.capture_id and coalesce(s.dispatch_id, -1) = coalesce(d.dispatch_id, -1)
@@ -59,7 +61,7 @@ totals as (
         variant, workgroup_size, lds_bytes, wave_limit,
         min(limiter) as limiter, min(next_wave_limit) as next_wave_limit, max(vgprs_to_save) as vgprs_to_save,
         max(sgprs_to_save) as sgprs_to_save, max(lds_bytes_to_save) as lds_bytes_to_save,
-        max(vgprs) as vgprs, max(sgprs) as sgprs,
+        max(vgprs) as vgprs, max(sgprs) as sgprs, bool_or(is_assumed) as is_assumed,
         sum(wave_cycles) as wave_cycles, sum(simd_cycles) as simd_cycles, max(peak_waves) as peak_waves,
         string_agg(substr('_▁▂▃▄▅▆▇█', height, 1), '' order by slice) as over_time
     from bars
@@ -72,7 +74,10 @@ select
     nullif(vgprs_to_save, 0) as vgprs_to_save,
     nullif(sgprs_to_save, 0) as sgprs_to_save,
     nullif(lds_bytes_to_save, 0) as lds_bytes_to_save,
-    vgprs, lds_bytes, workgroup_size, sgprs
+    vgprs, lds_bytes, workgroup_size, sgprs,
+    case when is_assumed and wave_limit is not null then
+        'the files do not give the wave size, so the limit is for waves of 32, the chip''s usual size'
+    end as note
 from variants v
 join totals t on t.variant = v.variant
 where wave_limit is not null or peak_waves is not null

@@ -20,5 +20,4 @@ union all select * from rule_occupancy
 union all select * from rule_imbalance
 union all select * from rule_sampled_stalls
 union all select * from rule_divergence
-union all select * from rule_bank_conflicts
-union all select * from rule_counted_waits
+union all select * from rule_counters

@@ -48,7 +48,8 @@ join (values
     ('idle', 'Waves lose time between instructions',
      'Before a wave''s first instruction this is start-up: give each wave more work. After a branch it is fetching: '
      || 'unroll. Elsewhere, interleave independent work.'),
-    ('wait_other', 'Waves wait, and the trace does not tell for what',
-     'If `summary` shows instructions without an address, supply the code object with --code-object.')
+    ('wait_other', 'Waves sleep, or wait with no access known to be outstanding',
+     'At s_sleep, sleep less or poll for less long. If `summary` shows instructions without an address, supply the '
+     || 'code object with --code-object.')
 ) as reasons (name, finding, remedy) on name = reason
 where position = 1 and lost > 0

@@ -137,7 +137,12 @@ impl<'a> Rollup<'a> {
         let blame = std::mem::take(&mut self.sums.blame).finish(program).collect();
         let loops = self.steps.loops.iter().map(|traced| traced.loop_id).zip(self.ledger.loops.iter().copied());
         let loops = loops.filter(|(_, totals)| totals.waves > 0).collect();
-        let instructions = self.instruction_totals(program, &blame);
+        let mut instructions = self.instruction_totals(program, &blame);
+        // An engine can report its waves with instruction tracing off. Their time is then unknown, and not dead.
+        if instructions.values().all(|totals| totals.costs.hits == 0) {
+            instructions.clear();
+            self.simds.clear();
+        }
         TraceTotals {
             code: CodeSums { instructions, loops, blame, barriers: self.sums.barriers.totals },
             simds: self.simds.into_iter().map(|(place, simd)| (place, simd.totals)).collect(),

@@ -115,7 +115,7 @@ impl Processor {
     fn running(chip: &str, kernel: &KernelResources) -> Option<Self> {
         let &(_, mut own) = PROCESSORS.iter().find(|(names, _)| names.iter().any(|name| chip.starts_with(name)))?;
         match (own.lanes, kernel.wave_size) {
-            (64, None | Some(64)) | (32, Some(32)) => {}
+            (64, None | Some(64)) | (32, None | Some(32)) => {}
             (32, Some(64)) => (own.lanes, own.vgprs) = (64, own.vgprs.halved()),
             _ => return None,
         }
@@ -138,6 +138,7 @@ impl Processor {
 }
 
 /// `lds_bytes` is that of a workgroup, dynamic LDS included. Gives `None` if something unknown could lower the limit.
+/// A kernel whose wave size is not known is taken to have the chip's usual one.
 pub fn occupancy_limit(
     chip: &str,
     kernel: &KernelResources,

@@ -126,17 +126,51 @@ fn samples_give_findings_only_if_there_are_enough() {
     assert_eq!(sampled(&groups(1)), ["No rule finds 5% to gain|-|-"]);
 }
 
-#[test]
-fn counters_give_findings_of_their_own() {
+/// Each pass is a process that launches two workgroups for 1,000 ns.
+fn counted(passes: &[&[(&str, i64)]], with_gpu: bool) -> Scratch {
     let header = "Correlation_Id,Dispatch_Id,Agent_Id,Queue_Id,Process_Id,Thread_Id,Grid_Size,Kernel_Id,Kernel_Name,\
                   Workgroup_Size,LDS_Block_Size,Scratch_Size,VGPR_Count,Accum_VGPR_Count,SGPR_Count,Counter_Name,\
                   Counter_Value,Start_Timestamp,End_Timestamp\n";
-    let counters =
-        [("SQ_LDS_BANK_CONFLICT", 300), ("SQ_LDS_IDX_ACTIVE", 1000), ("SQ_WAIT_ANY", 70), ("SQ_WAVE_CYCLES", 100)];
-    let rows = counters.map(|(name, value)| format!("1,1,Agent 2,1,9,9,512,7,k,256,0,0,8,0,32,{name},{value},5,9\n"));
+    let gpu = "Node_Id,Logical_Node_Id,Agent_Type,Cu_Count,Wave_Front_Size,Max_Engine_Clk_Fcompute,Name\n\
+               2,2,GPU,304,64,2000,gfx942\n";
     let scratch = Scratch::empty();
-    scratch.write("in/9_counter_collection.csv", header.to_owned() + &rows.concat());
+    for (counters, pass) in passes.iter().zip(1..) {
+        let times = format!("{pass}1001,{pass}2001");
+        let row = |(name, value): &_| format!("1,1,Agent 2,1,{pass},9,512,7,k,256,0,0,8,0,32,{name},{value},{times}\n");
+        let rows: String = counters.iter().map(row).collect();
+        scratch.write(&format!("in/pmc_{pass}/{pass}_counter_collection.csv"), header.to_owned() + &rows);
+        if with_gpu {
+            scratch.write(&format!("in/pmc_{pass}/{pass}_agent_info.csv"), gpu);
+        }
+    }
     scratch.ingest().succeeds();
-    let expected = ["k|Waves spend most of their lives waiting|0.7", "k|LDS accesses conflict over banks|0.3"];
-    assert_eq!(answer(&scratch, "advise", "kernel finding gain_share"), expected);
+    scratch
+}
+
+const CONFLICTS: &str = "SQ_LDS_BANK_CONFLICT";
+
+#[test]
+fn counters_of_several_passes_give_findings_together() {
+    let scratch = counted(&[&[(CONFLICTS, 1200), ("SQ_WAIT_ANY", 70)], &[("SQ_WAVE_CYCLES", 100)]], true);
+    let expected = [
+        "0.7|SQ_WAIT_ANY is 70% of SQ_WAVE_CYCLES. Counters do not tell how much of it other waves hid.",
+        "0.3|Conflict cycles of a launch: 1,200, of about 4,000 on the compute units that it could use.",
+    ];
+    assert_eq!(answer(&scratch, "advise", "gain_share evidence"), expected);
+}
+
+#[test]
+fn conflicts_gain_nothing_unless_they_are_known_to_be_much_of_the_launch() {
+    for (conflicts, with_gpu) in [(1, true), (1200, false)] {
+        let scratch = counted(&[&[(CONFLICTS, conflicts), ("SQ_INSTS_LDS", 1)]], with_gpu);
+        assert_eq!(answer(&scratch, "advise", "finding"), ["No rule finds 5% to gain"]);
+    }
+}
+
+#[test]
+fn captures_that_repeat_a_counter_show_their_range() {
+    let scratch = counted(&[&[(CONFLICTS, 400)], &[(CONFLICTS, 2000)]], true);
+    assert_eq!(answer(&scratch, "cache", "captures widest_range"), ["2|SQ_LDS_BANK_CONFLICT 400.0 to 2000.0"]);
+    assert!(answer(&scratch, "advise", "evidence")[0].contains("Its 2 captures differ, from 400 to 2,000"));
+    assert_eq!(answer(&scratch, "kernels", "calls captures low_mean_ns high_mean_ns"), ["2|2|1000|1000"]);
 }

@@ -48,6 +48,7 @@ fn a_limit_is_given_only_if_nothing_unknown_could_lower_it() {
     assert_eq!(waves("gfx950", KernelResources::default(), 256, Some(163_840)), Some(1));
     assert_eq!(waves("gfx950", KernelResources::default(), 256, Some(81_920)), None);
     assert_eq!(waves("gfx950", kernel(100), 256, None), None);
+    assert_eq!(waves("gfx1100", KernelResources { wave_size: None, ..kernel(136) }, 256, Some(0)), Some(10));
     assert_eq!(waves("gfx11-generic", kernel(100), 256, Some(0)), None);
     for (vgprs, size, lds) in [(u32::MAX, 256, 0), (8, u32::MAX, 0), (8, 0, 0), (8, 256, u32::MAX)] {
         assert_eq!(waves("gfx950", kernel(vgprs), size, Some(lds)), None);

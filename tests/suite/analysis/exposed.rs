@@ -61,3 +61,9 @@ fn a_wave_that_is_silent_for_long_still_gets_its_share() {
     let analysed = recording.analyse_batches(batches);
     assert_eq!([0, 3].map(|line| analysed.code(line).exposed()), [3 * RECORDS as Cycles; 2]);
 }
+
+#[test]
+fn a_trace_without_instructions_has_no_dead_time() {
+    let totals = Recording::gfx9(LINES).wave(0, &[]).with_last(|wave| wave.end.time = 500).analyse().totals;
+    assert!(totals.simds.is_empty() && totals.code.instructions.is_empty(), "{totals:?}");
+}

@@ -4,28 +4,29 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use wavelake::analysis::Pass;
-use wavelake::model::{Class, Cycles};
+use wavelake::model::{Class, Cycles, Generation};
 use wavelake::trace::Decoder;
 use wavelake::trace::generate::{Latencies, Listing, Plan};
 
 use super::recording::Recording;
-use crate::trace::kernels::{generate, random_dispatch};
+use crate::trace::kernels::{any_dispatch, generate};
 
 /// Short latencies keep the oracle quick. One in four traces loses data, and one in four is cut short.
-fn trace(seed: u64) -> (Vec<u8>, Listing) {
-    let (code, plan) = random_dispatch(seed);
+fn trace(seed: u64) -> (Vec<u8>, Listing, Generation) {
+    let (code, plan) = any_dispatch(seed);
+    let generation = plan.generation;
     let latencies =
         Latencies { startup: 8..=40, scalar_memory: 20..=60, vector_memory: 40..=200, lds: 8..=40, ..plan.latencies };
     let (mut bytes, _) = generate(&code, &Plan { latencies, lost: (seed % 4 == 2).then_some(200..260), ..plan });
     if seed % 4 == 3 {
         bytes.truncate(bytes.len() * 3 / 4);
     }
-    (bytes, code)
+    (bytes, code, generation)
 }
 
 fn recording(seed: u64) -> Recording {
-    let (bytes, code) = trace(seed);
-    Recording::read(Decoder::new(&bytes, &code).unwrap())
+    let (bytes, code, generation) = trace(seed);
+    Recording::read(generation, Decoder::new(&bytes, &code).unwrap())
 }
 
 fn whole_traces() -> impl Iterator<Item = (u64, Recording)> {
@@ -37,6 +38,10 @@ fn exposed_cycles_are_those_of_a_look_at_every_cycle_and_add_up_to_the_dead_time
     for seed in 0..60 {
         let recording = recording(seed);
         let totals = recording.analyse().totals;
+        if recording.waves.iter().all(|it| it.records.is_empty()) {
+            assert!(totals.simds.is_empty(), "seed {seed}");
+            continue;
+        }
         let mut expected = BTreeMap::new();
         for simd in recording.waves.iter().map(|it| it.wave.place).unique_by(|place| place.simd) {
             assert_eq!(totals.simds[&(simd.cu, simd.simd)], recording.sweep(simd.simd, &mut expected), "seed {seed}");
@@ -102,7 +107,7 @@ fn passes_are_those_through_the_natural_loops() {
 #[test]
 fn the_size_of_batches_changes_nothing() {
     for seed in 0..60 {
-        let ((bytes, code), recording) = (trace(seed), recording(seed));
+        let ((bytes, code, _), recording) = (trace(seed), recording(seed));
         let wave_by_wave = recording.analyse();
         for batch_bytes in [8, 300, usize::MAX] {
             let decoder = Decoder::new(&bytes, &code).unwrap().with_batch_bytes(batch_bytes);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use wavelake::analysis::{Pass, SimdTotals};
-use wavelake::model::{Category, Class, CodeId, Counter, CounterUse, Cycles, Executed, Flow, Unit};
+use wavelake::model::{Category, Class, CodeId, Counter, CounterUse, Cycles, Executed, Flow, Generation, Unit};
 
 use super::recording::{RecordedWave, Recording, matrix_cycles};
 
@@ -24,6 +24,16 @@ impl Recording {
     fn resident(&self, simd: u8, cycle: Cycles) -> impl Iterator<Item = &RecordedWave> {
         let is_there = move |it: &&RecordedWave| (it.wave.begin..it.end.time).contains(&cycle);
         self.waves.iter().filter(move |it| it.wave.place.simd == simd).filter(is_there)
+    }
+
+    /// The record that a wave is in or comes to next. On gfx10 and gfx11, the gap after a barrier is the barrier's.
+    fn held_at<'a>(&self, records: &'a [Executed], cycle: Cycles) -> Option<&'a Executed> {
+        let (position, next) = records.iter().find_position(|record| record.end() > cycle)?;
+        let class = |record: &Executed| Some(self.program.line(record.line)?.operation.class);
+        let in_gap = cycle < next.time && class(next).is_some();
+        let holds_after = in_gap && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11);
+        let before = records[..position].iter().rfind(|record| record.category != Category::Context);
+        Some(before.filter(|before| holds_after && class(before) == Some(Class::Barrier)).unwrap_or(next))
     }
 
     /// Looks at every cycle of a SIMD. Adds each instruction's share of the dead ones to `exposed`.
@@ -47,7 +57,7 @@ impl Recording {
                 totals.dead_cycles += 1;
                 for RecordedWave { records, .. } in resident {
                     let last = || records.iter().rfind(|record| record.category != Category::Context);
-                    let held_at = records.iter().find(|record| record.end() > cycle).or_else(last);
+                    let held_at = self.held_at(records, cycle).or_else(last);
                     let code_id = held_at.and_then(|record| Some(self.program.line(record.line)?.code_id));
                     *exposed.entry(code_id).or_default() += 1.0 / count as f64;
                 }

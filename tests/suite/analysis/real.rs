@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::support::{Scratch, real_captures, skip};
+use crate::support::{Scratch, real_captures};
 
 /// Each gives two columns whose sums must be equal. Totals from a listing have no exposed cycles to compare.
 const SUMS: &[&str] = &[
@@ -16,7 +16,8 @@ const SUMS: &[&str] = &[
      union all select 'waits', c.capture_id, c.code_id, 0, duration from instructions i
      join code c on c.capture_id = i.capture_id and c.code_id = i.code_id where class = 'wait'",
     "select 'lives', capture_id, trace_id, wave_cycles, 0 from simd_stats
-     union all select 'lives', capture_id, trace_id, 0, end_time - begin_time from waves",
+     union all select 'lives', w.capture_id, w.trace_id, 0, w.end_time - w.begin_time from waves w
+     join traces t on t.capture_id = w.capture_id and t.trace_id = w.trace_id where t.instructions > 0",
     "select 'phases', capture_id, wave_id, before_loops + in_loops + between_loops + after_loops, end_time - begin_time
      from waves where in_loops is not null",
 ];
@@ -37,12 +38,7 @@ fn the_sums_hold_on_every_real_capture() {
     );
     for capture in captures.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| holds_a_trace(path)) {
         let scratch = Scratch::empty();
-        let output = scratch.run(&["ingest", capture.to_str().unwrap(), "-o", "ds"]).0.output().unwrap();
-        if String::from_utf8_lossy(&output.stderr).contains("can be decoded") {
-            skip(&format!("a decoder for {}", capture.display()));
-            continue;
-        }
-        assert!(output.status.success(), "{output:?}");
+        scratch.run(&["ingest", capture.to_str().unwrap(), "-o", "ds"]).succeeds();
         assert_eq!(scratch.rows(&query), [""; 0], "{}", capture.display());
     }
 }

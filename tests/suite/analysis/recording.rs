@@ -96,7 +96,7 @@ impl Recording {
         self
     }
 
-    pub fn read(mut reader: impl TraceReader) -> Self {
+    pub fn read(generation: Generation, mut reader: impl TraceReader) -> Self {
         let (mut batch, mut waves) = (TraceBatch::default(), std::collections::BTreeMap::new());
         while reader.read(&mut batch) {
             for run in &batch.runs {
@@ -106,7 +106,7 @@ impl Recording {
             }
         }
         let waves = waves.into_values().map(|(wave, end, records)| RecordedWave { wave, end: end.unwrap(), records });
-        Self { generation: Generation::Gfx9, program: reader.program().clone(), waves: waves.collect() }
+        Self { generation, program: reader.program().clone(), waves: waves.collect() }
     }
 
     /// Gives each wave a batch of its own.

@@ -2,8 +2,11 @@
 
 use wavelake::analysis::Reason::{self, *};
 use wavelake::model::{Cycles, Generation};
+use wavelake::trace::Decoder;
+use wavelake::trace::generate::{Listing, Plan};
 
 use super::recording::{Analysed, Recording, UNKNOWN};
+use crate::trace::kernels::{KERNEL, function_on, generate};
 
 const GLOBAL: &str = "global_load_dword v0, v[0:1], off";
 const LDS: &str = "ds_read_b32 v1, v2";
@@ -87,4 +90,33 @@ fn nothing_is_blamed_that_unknown_code_may_have_caused() {
     assert_eq!(gfx9_blame(&[LOST, LDS, BOTH]), [(None, 901)]);
     assert_eq!(gfx9_blame(&[LOST, GLOBAL, "s_waitcnt vmcnt(0)"]), [(Some(1), 901)]);
     assert_eq!(gfx9_blame(&[LOST, BOTH, LDS, BOTH]), [(Some(2), 901)]);
+}
+
+#[test]
+fn each_generation_has_its_own_counters() {
+    use Generation::*;
+    let accesses = [GLOBAL, "global_store_b32 v[0:1], v2, off", LDS, SCALAR];
+    let (load, store, lds, scalar) = (0, 1, 2, 3);
+    let cases: [(&[Generation], &str, &[i64]); 10] = [
+        (&[Gfx9], "s_waitcnt vmcnt(0)", &[load, store]),
+        (&[Gfx10, Gfx11], "s_waitcnt vmcnt(0)", &[load]),
+        (&[Gfx10, Gfx11], "s_waitcnt_vscnt null, 0x0", &[store]),
+        (&[Gfx9, Gfx10, Gfx11], "s_waitcnt lgkmcnt(0)", &[lds, scalar]),
+        (&[Gfx12, Gfx1250], "s_wait_loadcnt 0x0", &[load]),
+        (&[Gfx12, Gfx1250], "s_wait_storecnt 0x0", &[store]),
+        (&[Gfx12, Gfx1250], "s_wait_dscnt 0x0", &[lds]),
+        (&[Gfx12, Gfx1250], "s_wait_kmcnt 0x0", &[scalar]),
+        (&[Gfx12, Gfx1250], "s_wait_loadcnt_dscnt 0x0", &[load, lds]),
+        (&[Gfx12, Gfx1250], "s_wait_loadcnt_dscnt 0x100", &[lds]),
+    ];
+    for (generations, wait, expected) in cases {
+        for &generation in generations {
+            let lines = [&accesses[..], &[wait, "v_nop", "s_endpgm"]].concat();
+            let code = Listing::new([function_on(generation, KERNEL, &lines)]);
+            let (bytes, _) = generate(&code, &Plan::on(generation, KERNEL));
+            let blame = Recording::read(generation, Decoder::new(&bytes, &code).unwrap()).analyse().totals.code.blame;
+            let awaited = blame.keys().map(|blamed| blamed.operation.unwrap().0 - KERNEL as i64);
+            assert_eq!(awaited.collect::<Vec<_>>(), expected, "{wait} on {generation:?}");
+        }
+    }
 }

@@ -129,7 +129,10 @@ fn a_long_section_of_a_table_does_not_hide_the_next() {
 fn a_trace_and_samples_share_a_row_only_for_the_same_code() {
     let fixture = Fixture::new([gemm()]);
     add(&fixture, "same", gemm().hash, SampleMethod::Stochastic);
+    let has_hint = || fixture.ask("hotspots --limit 1").succeeds().stderr.contains("--code-object");
+    assert!(!has_hint());
     add(&fixture, "strings", None, SampleMethod::Stochastic);
+    assert!(has_hint());
     let expected = ["2000|60", "|60", "5000|20", "|20"];
     assert_eq!(fixture.columns("hotspots --by samples --limit 4", "total_cycles samples"), expected);
     assert_eq!(fixture.columns("lines --by samples --limit 4", "self_cycles samples"), expected);
