@@ -13,6 +13,7 @@ mod kernel_totals;
 mod kernels;
 mod listed;
 mod marker_rows;
+mod pass;
 mod queue_rows;
 mod report;
 mod rows;

@@ -9,18 +9,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::Progress;
 use super::capture::Store;
 use super::dispatch_totals::DispatchTotals;
 use super::kernel_totals::WaveSums;
 use super::kernels::Kernels;
-use super::streams::{LastFolder, Origin, Stream};
+use super::pass::Pass;
+use super::streams::{LastFolder, Stream};
 use super::trace_rows::{PartTables, TraceRows};
 use super::untraced::UntracedTotals;
-use super::{CodeBook, Progress};
-use crate::analysis::{BatchFindings, Machine, Rollup, TraceTotals};
-use crate::model::{CodeId, Diagnostic, Function, Launch, Pc, Program, TraceBatch, TraceReader};
+use crate::model::{Diagnostic, Function, Launch, Pc};
 use crate::tables::TraceRow;
-use crate::trace::Decoder;
 
 /// Smaller parts would make files that cost more to open than to read.
 const SMALLEST_PART_BYTES: u64 = 2 << 20;
@@ -64,7 +63,7 @@ pub fn store(
         for trace_id in trace_ids {
             let stream = &store.streams[trace_id];
             let rows = TraceRows::new(trace_id as i64, stream, kernels, &mut tables);
-            let (trace, trace_totals) = Pass { rows, code: store.code, progress }.over(stream, &mut last_folder)?;
+            let (trace, trace_totals) = Pass { stream, rows, code: store.code, progress }.over(&mut last_folder)?;
             totals.lock().unwrap_or_else(PoisonError::into_inner).add(trace.row.dispatch_id, trace_totals.code)?;
             traced.push(trace);
         }
@@ -96,64 +95,4 @@ fn parts(traces: &[Stream]) -> Vec<Vec<usize>> {
         }
     }
     parts
-}
-
-/// Reads one stream into the tables of its part.
-struct Pass<'a> {
-    rows: TraceRows<'a>,
-    code: &'a CodeBook<'a>,
-    progress: &'a dyn Progress,
-}
-
-impl Pass<'_> {
-    fn over(self, stream: &Stream, last_folder: &mut LastFolder) -> Result<(Traced, TraceTotals)> {
-        let code = self.code;
-        match stream.origin {
-            Origin::Raw(file) => {
-                let contents = file.contents()?;
-                let mut done = 0;
-                self.read(Decoder::new(&contents, code).map_err(|error| file.blame(error))?, |decoder| {
-                    let newly_done = std::mem::replace(&mut done, decoder.position())..done;
-                    contents.release(newly_done.clone());
-                    newly_done.len() as u64
-                })
-            }
-            Origin::Viewer(folder, engine) => {
-                let mut bytes = stream.bytes;
-                self.read(last_folder.open(folder).reader(engine, code), |_| std::mem::take(&mut bytes))
-            }
-        }
-    }
-
-    /// `bytes_done` is called after each batch, and says how far that came.
-    fn read<R: TraceReader>(
-        mut self,
-        mut reader: R,
-        mut bytes_done: impl FnMut(&R) -> u64,
-    ) -> Result<(Traced, TraceTotals)> {
-        let code = self.code;
-        let matrix_cycles = &|function: &_, instruction: &_| code.matrix_cycles(function, instruction);
-        let mut rollup = Rollup::new(Machine { generation: code.generation(), loops: &code.loops, matrix_cycles });
-        let (mut batch, mut findings) = (TraceBatch::default(), BatchFindings::default());
-        while reader.read(&mut batch) {
-            rollup.add(reader.program(), &batch, &mut findings);
-            self.rows.add(reader.program(), &batch, &findings)?;
-            self.progress.advance(bytes_done(&reader))?;
-        }
-        self.rows.add_sums()?;
-        let totals = rollup.finish(reader.program());
-        self.rows.add_totals(&totals)?;
-        let functions = functions_hit(reader.program(), &totals);
-        let unplaced = totals.code.instructions.get(&None).map_or(0, |totals| totals.costs.hits);
-        Ok((self.rows.finish(reader.finish(), functions, unplaced), totals))
-    }
-}
-
-fn functions_hit(program: &Program, totals: &TraceTotals) -> Vec<Arc<Function>> {
-    let hit: Vec<CodeId> = totals.code.instructions.keys().flatten().copied().collect();
-    let was_hit = |function: &&Arc<Function>| {
-        let first = hit.get(hit.partition_point(|&code_id| code_id < function.first_code_id));
-        first.is_some_and(|code_id| code_id - function.first_code_id < function.instructions.len() as i64)
-    };
-    program.functions().iter().map(|(_, function)| function).filter(was_hit).cloned().collect()
 }

@@ -38,3 +38,17 @@ fn a_kernel_is_not_charged_for_the_unknown_code_of_another_in_its_trace() {
     assert_eq!(scratch.rows_in("two", gemm), alone);
     assert_eq!(scratch.rows_in("two", "select count(*) from instruction_costs where kernel is null"), ["1"]);
 }
+
+#[test]
+fn a_long_trace_gives_the_same_rows_when_two_threads_share_it() {
+    let lines = ["again:", LOAD, "v_mov_b32 v1, v2", "s_waitcnt vmcnt(0)", "s_cbranch_scc1 again"];
+    let Some(scratch) = traced(&lines, &[12_000], |plan| plan.waves_per_workgroup = 4) else { return };
+    assert!(scratch.read("in/1/1_7_shader_engine_0_1.att").len() > 1 << 20);
+    let rows = "select count(code_id), sum(seq), sum(time % 1000 * (seq % 7)) from instructions";
+    scratch.run(&["ingest", "in", "-o", "one", "--threads=1"]).succeeds();
+    assert_eq!(scratch.rows(rows), scratch.rows_in("one", rows));
+    assert_eq!(
+        scratch.rows("select distinct count(code_id), max(seq) from instructions group by wave_id"),
+        ["48001,48000"]
+    );
+}
