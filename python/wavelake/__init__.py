@@ -12,6 +12,7 @@ from ._native import (
     DatasetError,
     DataWarning,
     Diagnostic,
+    Diff,
     Error,
     IngestError,
     Note,
@@ -19,6 +20,7 @@ from ._native import (
     Report,
     Result,
     StrictError,
+    diff,
     ingest,
 )
 from ._native import __version__ as __version__
@@ -31,6 +33,7 @@ __all__ = [
     "Dataset",
     "DatasetError",
     "Diagnostic",
+    "Diff",
     "Error",
     "IngestError",
     "Note",
@@ -38,6 +41,7 @@ __all__ = [
     "Report",
     "Result",
     "StrictError",
+    "diff",
     "ingest",
 ]
 

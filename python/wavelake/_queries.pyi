@@ -149,7 +149,7 @@ class CannedQueries:
         *,
         by: str | None = None,
         runs: int = 10,
-        above: float = 2,
+        above: float = 2.0,
         kernel: str | None = None,
         labels: Mapping[str, str | float] | None = None,
         captures: Iterable[int] | None = None,

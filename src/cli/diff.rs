@@ -121,8 +121,7 @@ impl Args {
         let mut session = Session::new(dataset.clone())?;
         let side = Side::measure(&mut session, &filters)?;
         if side.is_empty() {
-            let answer = session.filtered("select 1", &filters)?;
-            let why = format!("{name}: {}", session.why_empty(&answer, &filters, "no kernel ran")?);
+            let why = format!("{name}: {}", Side::why_empty(&mut session, &filters)?);
             match self.fail_above {
                 Some(_) => say("error", &why),
                 None => bail!(why),

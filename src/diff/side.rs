@@ -158,6 +158,11 @@ impl Side {
     pub fn is_empty(&self) -> bool {
         self.kernels.is_empty()
     }
+
+    pub fn why_empty(session: &mut Session, filters: &Filters) -> Result<String> {
+        let answer = session.filtered("select 1", filters)?;
+        session.why_empty(&answer, filters, "no kernel ran")
+    }
 }
 
 impl Kernel {

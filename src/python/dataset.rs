@@ -9,13 +9,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::errors::{DatasetError, Note, raise, warn};
-use super::queries::{bound_values, request};
+use super::queries::request;
 use super::report::Report;
 use super::result::QueryResult;
 use super::signals;
+use super::values::bound_values;
 use crate::dataset;
 use crate::interrupt::POLL_PERIOD;
-use crate::query::{Answer, Limits, Session, user_queries};
+use crate::query::{Limits, Session, user_queries};
 
 /// A dataset of Parquet tables, from `ingest` or `open`. Each canned query is a method.
 #[pyclass(frozen, module = "wavelake")]
@@ -40,6 +41,11 @@ impl Dataset {
         let session = SharedSession { session: Arc::new(Mutex::new(session)), process: process::id() };
         Ok(Self { dataset, session, report })
     }
+
+    /// Call it without the GIL.
+    pub fn in_turn<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        self.session.in_turn(work)
+    }
 }
 
 #[pymethods]
@@ -54,7 +60,7 @@ impl Dataset {
     #[pyo3(signature = (statement, /, **values))]
     fn sql(&self, py: Python<'_>, statement: String, values: Option<&Bound<'_, PyDict>>) -> PyResult<QueryResult> {
         let (session, values) = (self.session.clone(), bound_values(values)?);
-        QueryResult::streamed(py, move || session.start(|session| session.sql_with(&statement, values.clone())))
+        QueryResult::streamed(py, move || session.in_turn(|session| session.sql_with(&statement, values.clone())))
     }
 
     /// Run a canned query by its name, with the keywords of its method.
@@ -72,7 +78,7 @@ impl Dataset {
         depth: i32,
     ) -> PyResult<QueryResult> {
         let request = request(name, arguments)?;
-        QueryResult::whole(py, depth, || self.session.start(|session| session.canned(&request)))
+        QueryResult::whole(py, depth, || self.session.in_turn(|session| session.canned(&request)))
     }
 
     fn __repr__(&self) -> String {
@@ -89,7 +95,7 @@ struct SharedSession {
 
 impl SharedSession {
     /// Threads take turns until their first rows, and Ctrl-C also ends the wait for a turn.
-    fn start(&self, statement: impl FnOnce(&mut Session) -> Result<Answer>) -> Result<Answer> {
+    fn in_turn<T>(&self, statement: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         ensure!(self.process == process::id(), "a dataset does not outlast a fork; open it again in this process");
         loop {
             match self.session.try_lock() {

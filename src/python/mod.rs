@@ -1,6 +1,7 @@
 //! The native part of the Python package, whose types are declared in `python/wavelake/_native.pyi`.
 
 mod dataset;
+mod diff;
 mod errors;
 mod ingest;
 mod queries;
@@ -29,9 +30,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(ingest::ingest, module)?)?;
     module.add_function(wrap_pyfunction!(ingest::open, module)?)?;
+    module.add_function(wrap_pyfunction!(diff::compare, module)?)?;
     module.add_function(wrap_pyfunction!(queries::describe_queries, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_class::<dataset::Dataset>()?;
+    module.add_class::<diff::Diff>()?;
     module.add_class::<result::QueryResult>()?;
     module.add_class::<report::Report>()?;
     module.add_class::<report::CaptureReport>()?;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::errors::{QueryError, raise};
-use super::values::{Labels, as_typed, scalar};
+use super::values::{Labels, as_typed, capture_ids};
 use crate::query::output::text::wrapped;
 use crate::query::{Parameter, ParameterKind, Request, ScalarValue, SqlFile, every_query, query_named};
 
@@ -37,7 +38,6 @@ pub fn describe_queries(py: Python<'_>) -> PyResult<BTreeMap<&'static str, (Stri
 }
 
 fn default(py: Python<'_>, parameter: &Parameter) -> PyResult<Py<PyAny>> {
-    use pyo3::IntoPyObjectExt;
     match parameter.value(None).map_err(raise::<QueryError>)? {
         ScalarValue::Boolean(flag) => flag.into_py_any(py),
         ScalarValue::Int64(number) => number.into_py_any(py),
@@ -90,15 +90,4 @@ pub fn request(name: &str, arguments: Option<&Bound<'_, PyDict>>) -> PyResult<Re
         }
     }
     Ok(request)
-}
-
-/// To the filters no id means every capture, which is not what an empty list says.
-fn capture_ids(value: &Bound<'_, PyAny>) -> PyResult<Vec<i64>> {
-    let ids: Vec<i64> = value.try_iter()?.map(|id| id?.extract()).try_collect()?;
-    if ids.is_empty() { Err(PyValueError::new_err("`captures` is empty; None chooses them all")) } else { Ok(ids) }
-}
-
-/// The values for the placeholders of a statement.
-pub fn bound_values(values: Option<&Bound<'_, PyDict>>) -> PyResult<BTreeMap<String, ScalarValue>> {
-    values.into_iter().flatten().map(|(name, value)| Ok((name.extract()?, scalar(&value)?))).collect()
 }

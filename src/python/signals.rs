@@ -12,6 +12,9 @@ use pyo3::prelude::*;
 use crate::ingest::Progress;
 use crate::interrupt::{self, POLL_PERIOD};
 
+/// As on the main thread, where the command does the same work.
+const STACK_BYTES: usize = 8 << 20;
+
 thread_local! {
     /// It is `None` on a thread that has never called in from Python, such as a worker of DuckDB. That one must not
     /// wait for the GIL, which the thread that it works for may hold.
@@ -70,9 +73,6 @@ pub fn interruptible<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -
         })
     })
 }
-
-/// As on the main thread, where the command does the same work.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Shows nothing, and stops an ingest after Ctrl-C.
 pub struct Quiet;

@@ -77,6 +77,8 @@ impl Rows {
 
 /// The interface carries only text, so Ctrl-C is made pending again for when the reader has returned.
 fn for_reader(error: anyhow::Error) -> ArrowError {
+    // This comes first, since putting a Python exception into words would use up the pending signal.
+    let text = message(&error);
     if let Some(raised) = error.downcast_ref::<PyErr>() {
         Python::attach(|py| {
             if raised.is_instance_of::<PyKeyboardInterrupt>(py) {
@@ -84,5 +86,5 @@ fn for_reader(error: anyhow::Error) -> ArrowError {
             }
         });
     }
-    ArrowError::ExternalError(message(&error).into())
+    ArrowError::ExternalError(text.into())
 }

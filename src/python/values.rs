@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyMapping, PyString};
+use pyo3::types::{PyDict, PyMapping, PyString};
 
 use crate::query::{ScalarValue, parse_label};
 
@@ -34,13 +35,28 @@ impl FromPyObject<'_, '_> for Labels {
     }
 }
 
+/// To the filters no id means every capture, which is not what an empty list says.
+pub fn capture_ids(value: &Bound<'_, PyAny>) -> PyResult<Vec<i64>> {
+    let ids: Vec<i64> = value.try_iter()?.map(|id| id?.extract()).try_collect()?;
+    if ids.is_empty() {
+        Err(PyValueError::new_err("the list of captures is empty; None chooses them all"))
+    } else {
+        Ok(ids)
+    }
+}
+
+/// The values for the placeholders of a statement.
+pub fn bound_values(values: Option<&Bound<'_, PyDict>>) -> PyResult<BTreeMap<String, ScalarValue>> {
+    values.into_iter().flatten().map(|(name, value)| Ok((name.extract()?, scalar(&value)?))).collect()
+}
+
 /// As it would be typed on the command line.
 pub fn as_typed(value: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
     Ok(Some(scalar(value)?).filter(|scalar| !scalar.is_null()).map(|scalar| scalar.to_string()))
 }
 
 /// NumPy's scalars count as Python's, since a value often comes out of a data frame.
-pub fn scalar(value: &Bound<'_, PyAny>) -> PyResult<ScalarValue> {
+fn scalar(value: &Bound<'_, PyAny>) -> PyResult<ScalarValue> {
     let datetime = value.py().import("datetime")?.getattr("datetime")?;
     Ok(if value.is_none() {
         ScalarValue::Null

@@ -28,6 +28,7 @@ def test_it_stops_a_statement(ds, work):
     script = f"""
 ds = wavelake.open({str(ds.path)!r})
 sparse = ds.sql('select value from range(1000000000000) where value < 500000')
+pyarrow.table(ds.sql('select 1'))  # Its first call imports pandas, which Ctrl-C would stop instead.
 due = time.monotonic() + 0.3
 interrupt_when(lambda: time.monotonic() > due)
 try:

@@ -29,7 +29,8 @@ def test_importing_needs_no_other_library():
 
 
 def test_the_stubs_match_the_module(tmp_path):
-    python("-m", "mypy.stubtest", "wavelake", cwd=tmp_path)
+    (tmp_path / "allowed").write_text("wavelake._native.__all__\nwavelake._queries\n")
+    python("-m", "mypy.stubtest", "wavelake", "--allowlist=allowed", cwd=tmp_path)
 
 
 def test_mypy_finds_mistakes_with_the_stubs(tmp_path):

@@ -42,7 +42,9 @@ fn keyword(parameter: &Parameter) -> String {
         }
         (ParameterKind::Text, default) => ("str".to_owned(), default.map(|it| format!("{it:?}"))),
         (ParameterKind::Integer, default) => ("int".to_owned(), default.map(str::to_owned)),
-        (ParameterKind::Number, default) => ("float".to_owned(), default.map(str::to_owned)),
+        (ParameterKind::Number, default) => {
+            ("float".to_owned(), default.map(|it| format!("{:?}", it.parse::<f64>().unwrap())))
+        }
     };
     let rest = default.map_or("| None = None".to_owned(), |default| format!("= {default}"));
     format!("{}: {class} {rest}", parameter.keyword())
