@@ -115,8 +115,7 @@ impl BarrierWalk {
         if self.held.is_some_and(|(passage, _)| Some(passage.stretch.barrier) == code_id) {
             return;
         }
-        // The record of an instruction that needs no pipe begins where the one before ends, held or not.
-        self.release(record.time + if record.category == Category::Immed { record.stall } else { 0 }, barriers);
+        self.release(record.time + stall_before_release(record), barriers);
         (self.from, self.attentive) = (code_id, false);
     }
 
@@ -139,6 +138,11 @@ impl BarrierWalk {
         self.since = passage.release;
         barriers.ungrouped.push(passage);
     }
+}
+
+/// The record of an instruction that needs no pipe begins where the one before ends, held or not.
+pub(super) fn stall_before_release(record: &Executed) -> Cycles {
+    if record.category == Category::Immed { record.stall } else { 0 }
 }
 
 #[derive(Default)]

@@ -168,7 +168,8 @@ impl<'a> Rollup<'a> {
             totals.add(sums.costs, reasons);
             totals.add_cycles(Reason::Idle, -sums.idle_in_barrier - sums.idle_suspended);
             totals.add_cycles(Reason::Suspended, sums.idle_suspended);
-            totals.add_cycles(Reason::Barrier, sums.barrier_gaps);
+            totals.add_cycles(reasons.0, -sums.stall_in_barrier);
+            totals.add_cycles(Reason::Barrier, sums.held_after);
             totals.expose(exposure.take_placed(index, reasons.0));
             (Some(line.code_id), totals)
         });

@@ -121,7 +121,7 @@ impl Simd {
             self.totals.matrix_busy_cycles.take_if(|_| track.matrix_unknown);
             let ended = self.rounds_ended.entry(track.wave.entry).or_default();
             *ended = track.launch_round.max(*ended);
-            if let Some(end) = track.end.filter(|end| end.complete) {
+            if let Some(end) = track.end.filter(|end| end.complete && track.has_instructions) {
                 let round = ledger.rounds.entry((track.wave.entry, track.launch_round)).or_default();
                 round.add(end.time - track.wave.begin, track.phases);
             }

@@ -12,6 +12,8 @@ pub(super) struct Track {
     pub wave: Wave,
     pub end: Option<WaveEnd>,
     pub phases: Option<Phases>,
+    /// An engine with instruction tracing off still reports its waves.
+    pub has_instructions: bool,
     pub launch_round: u8,
     pub work: Spans,
     pub matrix: Spans,
@@ -40,6 +42,7 @@ impl Track {
             wave,
             end: None,
             phases: None,
+            has_instructions: false,
             launch_round: 0,
             work: Spans::default(),
             matrix: Spans::default(),

@@ -1,6 +1,6 @@
 //! Takes one wave's records in order, and hands each to the analyses that it concerns.
 
-use super::barriers::{BarrierWalk, Barriers};
+use super::barriers::{BarrierWalk, Barriers, stall_before_release};
 use super::blame::Blame;
 use super::exposure::{Account, Hold};
 use super::in_flight::{Access, InFlight, Memory};
@@ -9,17 +9,19 @@ use super::loop_walk::{LoopWalk, Surroundings};
 use super::steps::{Role, Step, Zone};
 use super::track::Track;
 use super::{CodeTotals, Costs, Reason};
-use crate::model::{Category, CounterUse, Cycles, Executed, LineIndex, Wave, WaveEnd};
+use crate::model::{Category, Class, CounterUse, Cycles, Executed, Instruction, LineIndex, Wave, WaveEnd};
 
-/// One cache line.
+/// What every record adds to lies in one cache line.
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(super) struct LineSums {
     pub costs: Costs,
     /// The part of `idle` that was spent in the barrier before.
     pub idle_in_barrier: Cycles,
-    /// For a barrier, the gaps after it.
-    pub barrier_gaps: Cycles,
+    /// The same for `stall`.
+    pub stall_in_barrier: Cycles,
+    /// For a barrier, those two parts of the instructions after it.
+    pub held_after: Cycles,
     /// The part of `idle` that was spent in a trap or switched out.
     pub idle_suspended: Cycles,
 }
@@ -97,7 +99,8 @@ impl OpenWave {
         };
         around.track.hold(Cycles::MAX, tail);
         self.barriers.finish(end, &mut sums.barriers);
-        let phases = self.loops.finish(end, self.frontier, around);
+        around.track.has_instructions = self.totals.hits > 0;
+        let phases = self.loops.finish(end, self.frontier, around).filter(|_| around.track.has_instructions);
         (around.track.end, around.track.phases) = (Some(*end), phases);
         phases
     }
@@ -193,12 +196,20 @@ impl OpenWave {
     #[inline(never)]
     fn leave_barrier(&mut self, record: &Executed, gap: Cycles, sums: &mut Sums, around: &mut Surroundings) {
         if self.barriers.is_held_in_gap() {
+            let waits = around.program.instruction(record.line).is_some_and(|(_, next)| waits_by_itself(next));
+            let stall = if waits { 0 } else { stall_before_release(record) };
             sums.lines[record.line.get()].idle_in_barrier += gap;
-            sums.lines[self.previous.get()].barrier_gaps += gap;
-            around.track.hold(record.time, Account::placed(self.previous, Hold::Stall));
+            sums.lines[record.line.get()].stall_in_barrier += stall;
+            sums.lines[self.previous.get()].held_after += gap + stall;
+            around.track.hold(record.time + stall, Account::placed(self.previous, Hold::Stall));
         }
         self.barriers.go_on(record, around.program.line(record.line).map(|line| line.code_id), &mut sums.barriers);
     }
+}
+
+/// The trace cannot tell such an instruction's own stall from that of a barrier before it.
+fn waits_by_itself(instruction: &Instruction) -> bool {
+    instruction.operation.class == Class::Wait || instruction.opcode() == "s_sleep"
 }
 
 /// Accounts for a record's duration. Only what issues to a pipe does work.

@@ -33,6 +33,11 @@ impl Instruction {
     pub fn opcode(&self) -> &str {
         self.text.split_whitespace().next().unwrap_or_default()
     }
+
+    /// Whether this is the text of what assemblers put after a function.
+    pub fn is_padding(text: &str) -> bool {
+        matches!(text, "s_nop 0" | "s_code_end")
+    }
 }
 
 /// A kernel, a device function, or a stretch of code with no symbol.

@@ -111,12 +111,13 @@ impl Report {
     }
 }
 
-const DIAGNOSTICS: &str = "select c.name as capture, d.severity, d.message, cast(sum(d.affected) as bigint) as affected
+const DIAGNOSTICS: &str = "select
+    c.name as capture, d.severity, d.file, d.message, cast(sum(d.affected) as bigint) as affected
 from diagnostics d
 join captures c on c.capture_id = d.capture_id
 where d.capture_id in (select capture_id from chosen_kernels)
-group by 1, 2, 3
-order by d.severity = 'note', 1, 2, 3";
+group by 1, 2, 3, 4
+order by d.severity = 'note', 1, 2, 3, 4";
 
 fn canned(session: &mut Session, name: &str, filters: &Filters) -> Result<Answer> {
     let query = query_named(name).with_context(|| format!("no query `{name}`"))?;

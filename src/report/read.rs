@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::listing::{Cause, Cost, Facts, Frame, Instruction, Kernel, Listings, Loop, LoopTotals, Reason, Site};
 use super::rows;
+use crate::model;
 use crate::query::output::text::printable;
 use crate::query::{Filters, Session};
 
@@ -34,6 +35,10 @@ impl<T: DeserializeOwned> BySite<T> {
             }
         }
         Ok(Self(variants))
+    }
+
+    fn has(&self, variant: &str, site: Site) -> bool {
+        self.0.get(variant).is_some_and(|sites| sites.contains_key(&site))
     }
 
     pub fn take(&mut self, variant: &str, site: Site) -> Vec<T> {
@@ -156,8 +161,9 @@ impl Reader<'_> {
         let FunctionRow { ref variant, home, capture_id, kernel_id } = *function;
         let numbers = [("capture", capture_id), ("home", home), ("kernel", kernel_id.unwrap_or(-1))];
         let code = rows::bound(self.session, include_str!("../../sql/report/code.sql"), &numbers)?;
+        let code = rows::all::<CodeRow>(code)?;
         let mut listed = HashMap::new();
-        for frames in rows::all::<CodeRow>(code)?.chunk_by(|a, b| a.code_id == b.code_id) {
+        for frames in without_padding(&code, |place| self.costs.has(variant, (home, place))) {
             let Some(row) = frames.last() else { continue };
             let site = (home, row.place);
             let cost = self.costs.take(variant, site).pop();
@@ -231,4 +237,19 @@ impl Reader<'_> {
             None => self.texts.entry(text.to_owned()).or_insert(printable(text).into()).clone(),
         }
     }
+}
+
+/// The rows of each instruction, less the padding that ends a function and never ran.
+fn without_padding(code: &[CodeRow], ran: impl Fn(i64) -> bool) -> Vec<&[CodeRow]> {
+    let (mut kept, mut function_after) = (Vec::new(), None);
+    for frames in code.chunk_by(|a, b| a.code_id == b.code_id).rev() {
+        let Some(row) = frames.last() else { continue };
+        let is_last = function_after != Some(&row.function_name);
+        if !is_last || ran(row.place) || !row.text.as_deref().is_some_and(model::Instruction::is_padding) {
+            function_after = Some(&row.function_name);
+            kept.push(frames);
+        }
+    }
+    kept.reverse();
+    kept
 }

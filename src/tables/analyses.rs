@@ -98,8 +98,8 @@ tables! {
         circle_resident_wave_cycles: i64 [Cycles],
     }
 
-    /// The complete waves of one kernel and launch round in a trace. The four phases add up to `cycles`, and are
-    /// null if one of the waves ran an instruction whose address is not certain.
+    /// The complete waves of one kernel and launch round in a trace, less those with no instructions. The four phases
+    /// add up to `cycles`, and are null if one of the waves ran an instruction whose address is not certain.
     wave_rounds: WaveRounds of WaveRoundRow {
         /// The trace.
         trace_id: i64,

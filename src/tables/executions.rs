@@ -44,7 +44,7 @@ tables! {
         /// The sum of their `idle`.
         total_idle: i64 [Cycles],
         /// Its time before its first loop, or all of it if it entered none. This and the next three add up to its
-        /// life, and are null unless it is complete and all its addresses are certain.
+        /// life, and are null unless it is complete, has instructions, and all their addresses are certain.
         before_loops: Option<i64> [Cycles],
         /// Its time in any loop.
         in_loops: Option<i64> [Cycles],

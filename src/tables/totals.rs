@@ -75,7 +75,7 @@ tables! {
     }
 
     /// The cycles of an `instruction_stats` row that had one reason. They add up to its `latency + idle`,
-    /// except that on gfx10 and gfx11 the gap after `s_barrier` moves to the barrier.
+    /// except that on gfx10 and gfx11 the time held after `s_barrier` moves to the barrier.
     cycle_reasons: CycleReasons of CycleReasonRow {
         /// The launch.
         dispatch_id: Option<i64>,

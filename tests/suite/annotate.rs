@@ -57,6 +57,21 @@ fn loops_have_brackets_and_waits_have_causes() {
 }
 
 #[test]
+fn padding_is_listed_only_if_it_ran_or_code_follows_it() {
+    let listed = |lines: &[&str]| {
+        let scratch = traced(lines, &[], |_| ())?;
+        let [text, page] =
+            [&["annotate", "ds"][..], &["report", "ds", "-o", "-"]].map(|words| scratch.run(words).succeeds());
+        assert_eq!(text.stdout.contains("s_nop 0"), page.stdout.contains("s_nop 0"));
+        Some(squeezed(&text.stdout).iter().filter(|line| line.contains("0x") && line.contains("s_nop 0")).count())
+    };
+    let Some(inside) = listed(&["s_nop 0", "s_endpgm", "s_nop 0"]) else { return };
+    // The last line turns the `s_endpgm` that `traced` adds into padding.
+    let trailing = listed(&["s_nop 1", "s_endpgm", "s_nop 0", ".macro s_endpgm\ns_nop 0\n.endm"]);
+    assert_eq!((inside, trailing), (2, Some(0)));
+}
+
+#[test]
 fn samples_alone_have_shares_and_reasons() {
     let fixture = Fixture::new([]);
     add_samples(&fixture, &Recording { hash: None, ..gemm() }, SampleMethod::Stochastic);

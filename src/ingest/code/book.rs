@@ -122,7 +122,7 @@ impl<'a> CodeBook<'a> {
             return None;
         }
         // rocprofv3 lists a word of the padding that follows a function.
-        let is_padding = |instruction: &&Instruction| matches!(instruction.text.as_str(), "s_nop 0" | "s_code_end");
+        let is_padding = |instruction: &&Instruction| Instruction::is_padding(&instruction.text);
         let length = function.instructions.len() - function.instructions.iter().rev().take_while(is_padding).count();
         let texts = function.instructions[..length].iter().map(|instruction| instruction.text.as_str());
         let digest = blake3::hash(function.symbol.as_deref().into_iter().chain(texts).join("\n").as_bytes());

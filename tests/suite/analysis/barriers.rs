@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use wavelake::analysis::{Reason, Release, Stretch};
-use wavelake::model::Generation;
+use wavelake::model::{Category, Generation};
 
 use super::recording::{ADD, Recording};
 
@@ -52,6 +52,26 @@ fn on_gfx11_the_gap_after_a_barrier_is_the_barriers() {
     assert_eq!(analysed.reasons(1), [(Reason::Barrier, 100, 100)]);
     assert_eq!((analysed.reasons(2), analysed.code(2).costs.idle), (vec![(Reason::Issue, 4, 0)], 99));
     assert_eq!(analysed.releases.iter().map(|it| (it.time, it.waiting)).collect_vec(), [(100, 100)]);
+}
+
+#[test]
+fn on_gfx10_and_gfx11_so_is_the_stall_of_an_instruction_that_needs_no_pipe_unless_it_waits() {
+    let cases = [
+        ("s_nop 0", Reason::Nop, 25, 1),
+        ("s_setprio 1", Reason::WaitOther, 25, 1),
+        ("s_waitcnt vmcnt(0)", Reason::WaitOther, 1, 25),
+        ("s_sleep 4", Reason::WaitOther, 1, 25),
+    ];
+    for (generation, (next, reason, held, own)) in
+        [Generation::Gfx10, Generation::Gfx11].into_iter().cartesian_product(cases)
+    {
+        let analysed = Recording::new(generation, &[&["s_barrier", next]])
+            .wave(0, &[(0, 0, 0, 1), (1, 1, 24, 25)])
+            .with_last(|it| it.records[1].category = Category::Immed)
+            .analyse();
+        assert_eq!(analysed.reasons(0), [(Reason::Barrier, held, held)], "{next}");
+        assert_eq!((analysed.reasons(1), analysed.code(1).costs.stall), (vec![(reason, own, own)], 24), "{next}");
+    }
 }
 
 #[test]

@@ -123,3 +123,10 @@ fn a_loops_lines_are_its_own_and_not_those_of_inlined_functions() {
     let rows = Scratch::with_example().rows_in("in", query);
     assert_eq!(rows, ["1,/kernels/gemm.hip,11,27", "2,/kernels/gemm.hip,17,25"]);
 }
+
+#[test]
+fn a_wave_with_no_instructions_has_no_phases_and_is_in_no_round() {
+    let analysed = Recording::gfx9(&[ADD]).path(&[0]).wave(0, &[]).with_last(|it| it.end.time = 500).analyse();
+    let rounds: Vec<_> = analysed.totals.rounds.values().map(|round| (round.lives.count, round.lives.sum)).collect();
+    assert_eq!((rounds, analysed.phases[1]), (vec![(1, 10)], None));
+}

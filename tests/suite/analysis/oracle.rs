@@ -26,12 +26,15 @@ impl Recording {
         self.waves.iter().filter(move |it| it.wave.place.simd == simd).filter(is_there)
     }
 
-    /// The record that a wave is in or comes to next. On gfx10 and gfx11, the gap after a barrier is the barrier's.
+    /// The record that a wave is in or comes to next. On gfx10 and gfx11, the time held after a barrier is the barrier's.
     fn held_at<'a>(&self, records: &'a [Executed], cycle: Cycles) -> Option<&'a Executed> {
         let (position, next) = records.iter().find_position(|record| record.end() > cycle)?;
         let class = |record: &Executed| Some(self.program.line(record.line)?.operation.class);
-        let in_gap = cycle < next.time && class(next).is_some();
-        let holds_after = in_gap && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11);
+        let is_held = self.program.instruction(next.line).is_some_and(|(_, instruction)| {
+            let waits = class(next) == Some(Class::Wait) || instruction.text.starts_with("s_sleep");
+            cycle < next.time || next.category == Category::Immed && !waits && cycle < next.time + next.stall
+        });
+        let holds_after = is_held && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11);
         let before = records[..position].iter().rfind(|record| record.category != Category::Context);
         Some(before.filter(|before| holds_after && class(before) == Some(Class::Barrier)).unwrap_or(next))
     }

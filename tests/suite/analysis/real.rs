@@ -99,3 +99,16 @@ fn most_releases_of_a_ping_pong_kernel_are_from_different_barriers() {
     assert_eq!(scratch.rows("select sum(mixed_releases), sum(releases) from barrier_stats"), ["875,938"]);
     assert_eq!(scratch.rows("select distinct waves from barrier_releases"), ["8"]);
 }
+
+#[test]
+fn a_gfx11_kernel_with_nops_after_its_barriers_and_engines_that_trace_no_instructions() {
+    let Some(scratch) = ingested("gfx1100-barriers") else { return };
+    assert_eq!(scratch.number("select sum(waves) from wave_rounds"), 48);
+    if scratch.number("select count(*) from code") == 0 {
+        return eprintln!("skipped phases and reasons: the capture lacks its code object");
+    }
+    assert_eq!(scratch.rows("select count(*), count(before_loops) from waves"), ["140,48"]);
+    let reasons =
+        "select reason, sum(cycles) from cycle_reasons where reason in ('barrier', 'nop') group by 1 order by 1";
+    assert_eq!(scratch.rows(reasons), ["barrier,5436", "nop,768"]);
+}

@@ -71,6 +71,21 @@ fn a_huge_listing_keeps_its_costliest_instructions() {
 }
 
 #[test]
+fn diagnostics_name_their_file() {
+    let Some(scratch) = looping(1) else { return };
+    let trace = "in/1/1_7_shader_engine_0_1.att";
+    let bytes = scratch.read(trace);
+    scratch.write(trace, &bytes[..bytes.len() / 2]);
+    let page = data(&scratch.run(&["report", "in", "-o", "-"]).succeeds().stdout);
+    let table = &page["tables"][1];
+    assert_eq!(table["columns"][2]["name"], "file");
+    assert!(
+        items(&table["rows"]).iter().any(|row| row[2].as_str().is_some_and(|file| file.ends_with(trace))),
+        "{table}"
+    );
+}
+
+#[test]
 fn a_refusal_leaves_no_file() {
     let (fixture, scratch) = (Fixture::new([gemm()]), Scratch::empty());
     let outcome = fixture.ask("report --kernel nonsense -o").arg(scratch.path("in/r.html")).exits_with(1);
