@@ -39,6 +39,7 @@ with dispatch_facts as (
     union all
     select capture_id, dispatch_id, kernel_id, 0, count(*), sum(cast(complete as bigint)), null
     from waves
+    where instruction_count > 0
     group by capture_id, dispatch_id, kernel_id
     union all
     select capture_id, dispatch_id, null, null, null, null, count(distinct name)

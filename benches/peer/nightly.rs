@@ -22,7 +22,7 @@ import duckdb, json, os, sys, time
 os.chdir(sys.argv[1])
 duckdb.execute("set threads = 2; set enable_progress_bar = false")
 for table in os.listdir():
-    if os.path.isdir(table) and not table.startswith("_") and table != "kernel_totals":
+    if os.path.isdir(table) and not table.startswith("_") and table not in ("kernel_totals", "size_totals"):
         duckdb.execute(f"create view {table} as from '{table}/*.parquet'")
 start = time.perf_counter()
 duckdb.execute("""
@@ -33,7 +33,7 @@ summed = time.perf_counter()
 duckdb.execute("""
     create table kernel_totals as
     select
-        capture_id, kernel_id, 1 as calls, null::bigint as samples,
+        capture_id, kernel_id, grid_size, workgroup_size, 1 as calls, null::bigint as samples,
         0 as plain_calls, null::double as mean_plain_ns, 0 as serialized_calls, null::double as mean_serialized_ns,
         spans, mean_span, complete_waves,
         cycles / complete_waves as cycles_per_wave, hits / complete_waves as instructions_per_wave
@@ -44,7 +44,9 @@ duckdb.execute("""
             capture_id, dispatch_id, count(*) as spans, avg(end_time - begin_time) as mean_span,
             sum(complete_waves) as complete_waves
         from traces group by all
-    ) using (capture_id, dispatch_id)""")
+    ) using (capture_id, dispatch_id);
+    -- Each kernel is launched once in a capture, so it has one size.
+    create view size_totals as from kernel_totals""")
 result = duckdb.sql(sys.argv[2])
 rows = [dict(zip(result.columns, row)) for row in result.fetchall()]
 print(json.dumps({"ms": (time.perf_counter() - start) * 1e3, "sum_ms": (summed - start) * 1e3, "rows": rows}))

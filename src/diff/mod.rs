@@ -6,6 +6,7 @@ mod code;
 mod conditions;
 mod gate;
 mod kernel;
+mod levels;
 mod pairing;
 mod rows;
 mod side;
@@ -57,7 +58,8 @@ impl Diff {
             let name = name.as_deref().unwrap_or(UNKNOWN_KERNEL);
             if let [Some(before), Some(after)] = sides {
                 rows.extend(kernel::compare([before, after]));
-                remarks.extend(conditions::differences([before, after]).into_iter().map(|remark| (remark, name)));
+                let differences = conditions::differences([before, after]).into_iter();
+                remarks.extend(differences.chain(judgement.remarks.clone()).map(|remark| (remark, name)));
             }
             kernels.push(Compared { name: name.to_owned(), judgement, rows });
         }

@@ -111,7 +111,11 @@ const COLUMNS: [(&str, Cell, &str); 15] = [
     ("delta_share", Cell::Number(|row| row.delta_share), "A phase's part of the difference in a wave's life."),
     ("status", Cell::Text(|row| row.status), "A kernel's verdict, or else `added`, `removed` or `edited`."),
     ("noise_share", Cell::Number(|row| row.noise_share), "The `change` that noise can explain."),
-    ("noise_from", Cell::Text(|row| row.noise_from), "`repeats`, `engines`, or `one measurement` if there is none."),
+    (
+        "noise_from",
+        Cell::Text(|row| row.noise_from),
+        "`repeats`, `pairs`, `engines`, or `one measurement` if there is none.",
+    ),
     ("before_at", Cell::Text(|row| row.at[0].as_deref()), "Its address or line number before."),
     ("after_at", Cell::Text(|row| row.at[1].as_deref()), "Its address or line number after."),
     ("source", Cell::Text(|row| row.source.as_deref()), "Where it is in the source, after if it is still there."),

@@ -22,6 +22,8 @@ pub struct Side {
 pub(super) struct Kernel {
     /// In the order of their captures.
     pub timings: Vec<Timing>,
+    /// Also in the order of their captures.
+    pub sizes: Vec<SizeTimes>,
     pub figures: Vec<Figure>,
     pub reasons: Vec<Group>,
     pub opcodes: Vec<Group>,
@@ -41,12 +43,6 @@ pub(super) struct Timing {
     pub calls: i64,
     pub complete_waves: i64,
     pub samples: Option<i64>,
-    pub plain_calls: i64,
-    pub mean_plain_ns: Option<f64>,
-    pub serialized_calls: i64,
-    pub mean_serialized_ns: Option<f64>,
-    pub spans: i64,
-    pub mean_span: Option<f64>,
     /// The standard deviation between the engines of a launch, as a fraction of their mean span.
     pub engine_spread: Option<f64>,
     pub gpu: Option<String>,
@@ -57,6 +53,25 @@ pub(super) struct Timing {
     pub workgroup_size: Option<String>,
     /// The waves that an engine started. They stand for the grid where nothing gives that.
     pub engine_waves: Option<String>,
+}
+
+/// A row of `size_totals`.
+#[derive(Deserialize)]
+pub(super) struct SizeTimes {
+    kernel: Option<String>,
+    pub capture_id: i64,
+    pub gpu: Option<String>,
+    pub grid_size: Option<i64>,
+    pub workgroup_size: Option<i64>,
+    pub plain_calls: i64,
+    pub mean_plain_ns: Option<f64>,
+    pub stddev_plain_ns: Option<f64>,
+    pub serialized_calls: i64,
+    pub mean_serialized_ns: Option<f64>,
+    pub stddev_serialized_ns: Option<f64>,
+    pub spans: i64,
+    pub mean_span: Option<f64>,
+    pub stddev_span: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -134,6 +149,7 @@ impl Side {
         for timing in asker.ask::<Timing>(include_str!("sql/timings.sql"))? {
             kernels.entry(timing.kernel.clone()).or_default().timings.push(timing);
         }
+        let mut sizes = asker.grouped(include_str!("sql/sizes.sql"), |it: &mut SizeTimes| it.kernel.take())?;
         let mut figures = asker.grouped(include_str!("sql/figures.sql"), |it: &mut Figure| it.kernel.take())?;
         let mut reasons = asker.grouped(include_str!("sql/reasons.sql"), |it: &mut Group| it.kernel.take())?;
         let mut opcodes = asker.grouped(include_str!("sql/opcodes.sql"), |it: &mut Group| it.kernel.take())?;
@@ -143,6 +159,7 @@ impl Side {
         let mut loops = asker.grouped(include_str!("sql/loops.sql"), |it: &mut Loop| Some(it.variant.clone()))?;
         for (name, kernel) in &mut kernels {
             let build = kernel.busiest_build();
+            kernel.sizes = sizes.remove(name).unwrap_or_default();
             kernel.figures = figures.remove(name).unwrap_or_default();
             kernel.reasons = reasons.remove(name).unwrap_or_default();
             kernel.opcodes = opcodes.remove(name).unwrap_or_default();

@@ -23,7 +23,8 @@ use crate::dataset::{self, Admission, Attempt, Dataset, Submission};
 use crate::discover::Capture;
 use crate::model::{Diagnostic, DiagnosticKind, Enumeration, Severity};
 use crate::tables::{
-    self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, KernelTotals, Traces,
+    self, Agents, CaptureRow, Captures, DiagnosticRow, Diagnostics, Dispatches, Health, KernelTotals, SizeTotals,
+    Traces,
 };
 
 /// Stored timings equal those of this decoder. `docs/decoding.md` lists the exceptions.
@@ -148,7 +149,9 @@ impl Store<'_> {
         let dispatches = dispatches::rows(self, &traced, listed, &mut kernels);
         let samples = sampled.samples();
         let sampled = sampled.store(self.attempt, &mut kernels)?;
-        write_table::<KernelTotals>(self.attempt, kernel_totals::rows(&dispatches, &traced, sampled, &mut kernels))?;
+        let (by_kernel, by_size) = kernel_totals::rows(&dispatches, &traced, sampled, &mut kernels);
+        write_table::<KernelTotals>(self.attempt, by_kernel)?;
+        write_table::<SizeTotals>(self.attempt, by_size)?;
         code::store(self, &hit, &traced, &mut kernels, diagnostics)?;
         let kernels = kernels.rows();
         let findings = Findings {

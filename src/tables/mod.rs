@@ -47,6 +47,7 @@ pub const ALL: &[&Table] = &[
     PcSamples::TABLE,
     Counters::TABLE,
     KernelTotals::TABLE,
+    SizeTotals::TABLE,
     InstructionStats::TABLE,
     CycleReasons::TABLE,
     QueueStats::TABLE,

@@ -30,7 +30,7 @@ tables! {
         mean_span: Option<f64> [Cycles],
         /// The spread of their lengths.
         stddev_span: Option<f64> [Cycles],
-        /// Its traced waves that are `complete`.
+        /// Its traced waves that are `complete` and have instructions. An engine can trace waves without them.
         complete_waves: i64 [Count],
         /// Their mean time from start to end. It depends on which compute unit was traced.
         mean_wave_life: Option<f64> [Cycles],
@@ -48,6 +48,34 @@ tables! {
         workgroup_size: Option<i64> [Count],
         /// The compute unit whose instructions were recorded. Null if its traces differ.
         traced_cu: Option<i64>,
+    }
+
+    /// The times and spans of `kernel_totals` for each launch size, since only launches of one size compare.
+    size_totals: SizeTotals of SizeTotalsRow as Indexed {
+        /// The kernel. Null for what belongs to no known one.
+        kernel_id: Option<i64>,
+        /// Work-items of a launch. Null if that is not known.
+        grid_size: Option<i64> [Count],
+        /// Work-items of a workgroup. Null if that is not known.
+        workgroup_size: Option<i64> [Count],
+        /// The timed launches that were not `serialized`.
+        plain_calls: i64 [Count],
+        /// Their mean time.
+        mean_plain_ns: Option<f64> [Nanoseconds],
+        /// The spread of their times.
+        stddev_plain_ns: Option<f64> [Nanoseconds],
+        /// The timed launches that were `serialized`.
+        serialized_calls: i64 [Count],
+        /// Their mean time.
+        mean_serialized_ns: Option<f64> [Nanoseconds],
+        /// The spread of their times.
+        stddev_serialized_ns: Option<f64> [Nanoseconds],
+        /// The whole spans of engines.
+        spans: i64 [Count],
+        /// Their mean length.
+        mean_span: Option<f64> [Cycles],
+        /// The spread of their lengths.
+        stddev_span: Option<f64> [Cycles],
     }
 
     /// The totals of a `code` row in a launch, over all traced waves. Waves overlap, so these are not elapsed time.

@@ -1,4 +1,4 @@
--- Each kernel of each capture: its times, and the conditions under which they were taken.
+-- Each kernel of each capture: the conditions under which it was timed.
 with engines as (
     select capture_id, dispatch_id, kernel_id, max(end_time) - min(begin_time) as span
     from occupancy_slices
@@ -29,7 +29,6 @@ products as (
 )
 select
     k.kernel, t.capture_id, k.variant, t.calls, t.complete_waves, t.samples,
-    t.plain_calls, t.mean_plain_ns, t.serialized_calls, t.mean_serialized_ns, t.spans, t.mean_span,
     -- `occupancy_slices` has cut spans too, which would pass for noise.
     case when s.spread > t.stddev_span / t.mean_span then t.stddev_span / t.mean_span
          when t.spans > 1 then s.spread end as engine_spread,

@@ -147,3 +147,19 @@ fn half_of_the_real_gain_comes_before_the_loop_and_the_main_wait_grew() {
     assert_eq!(rows.section("loops").show("before after"), ["3362.611|3315.367", "31|31"]);
     assert_eq!(rows.cycles("instructions").show("before_at after_at before after")[0], "0x22c4|0x2368|44891.667|47756");
 }
+
+#[test]
+fn waves_of_engines_that_trace_no_instructions_are_left_out() {
+    let Some(captures) = real_captures() else { return };
+    // Only the first two of its four engines recorded instructions.
+    let scratch = Scratch::empty();
+    for (folder, engines) in [("two", 2), ("four", 4)] {
+        for file in (0..engines).map(|engine| format!("se{engine}.att")) {
+            let trace = std::fs::read(captures.join("gfx1200-barriers").join(&file)).unwrap();
+            scratch.write(&format!("{folder}/{file}"), trace);
+        }
+    }
+    let totals = Rows::of(command(&scratch, "diff two four"), 0).section("totals");
+    assert_eq!(totals.with("item", "instructions").show("before after"), ["29|29"]);
+    assert_eq!(totals.with("item", "complete traced waves").show("change"), ["0"]);
+}

@@ -1,6 +1,6 @@
 //! The verdicts and exit statuses of `diff --fail-above`.
 
-use super::{Rows, command, kernel, launches, trace};
+use super::{Rows, command, kernel, launches, sized_launches, trace};
 use crate::support::Scratch;
 
 const GATE: &str = "diff old new --fail-above 5%";
@@ -74,4 +74,50 @@ fn engines_give_the_noise_of_a_lone_trace() {
     assert_eq!(rows.section("kernels").show("status unit"), ["steady|ns"]);
     let rows = Rows::of(command(&scratch, "diff --fail-above 5% in/2 timed"), 3);
     assert_eq!(rows.section("kernels").show("status"), ["unmeasured"]);
+}
+
+type Sizes<'a> = &'a [(u32, usize, i64)];
+
+/// The verdict with its levels, and the warnings. Each slice is a capture.
+#[track_caller]
+fn by_size(before: &[Sizes], after: &[Sizes], status: i32) -> (String, String) {
+    let scratch = Scratch::empty();
+    for (folder, captures) in [("old", before), ("new", after)] {
+        captures.iter().zip(1..).for_each(|(sizes, process)| sized_launches(&scratch, folder, process, sizes));
+    }
+    let outcome = command(&scratch, GATE).arg("--format=json").exits_with(status);
+    let rows = Rows(serde_json::from_str(&outcome.stdout).unwrap()).section("kernels");
+    (rows.show("status before after noise_share noise_from").concat(), outcome.stderr)
+}
+
+#[test]
+fn launch_sizes_compare_like_for_like() {
+    let old: &[Sizes] = &[&[(64, 1, 100), (4096, 1, 1000)]];
+    assert_eq!(by_size(old, &[&[(64, 3, 150), (4096, 1, 1500)]], 3).0, "slower|550|825|-|one measurement");
+    assert_eq!(by_size(old, &[&[(64, 1, 100), (4096, 2, 1000)]], 0).0, "steady|550|550|-|one measurement");
+
+    let (verdict, warnings) = by_size(old, &[&[(128, 9, 10), (4096, 1, 1200)]], 3);
+    assert_eq!(verdict, "slower|1000|1200|-|one measurement");
+    for part in ["only before are not judged: 64 in workgroups of 64", "only after are not judged: 128 in"] {
+        assert!(warnings.contains(part), "{warnings}");
+    }
+    let (verdict, warnings) = by_size(old, &[&[(128, 1, 1100)]], 3);
+    assert_eq!(verdict, "slower|550|1100|-|one measurement");
+    assert!(warnings.contains("the launch size differs"), "{warnings}");
+}
+
+#[test]
+fn different_benchmarks_are_no_repeats() {
+    let old: &[Sizes] = &[&[(64, 5, 100)], &[(64, 5, 1000)]];
+    let (verdict, warnings) = by_size(old, &[&[(64, 5, 2000)], &[(64, 50, 200)]], 3);
+    assert_eq!(verdict, "slower|550|1100|0|pairs");
+    assert!(warnings.contains("differ too much to be repeats; they are paired"), "{warnings}");
+    assert_eq!(by_size(old, &[&[(64, 5, 100)], &[(64, 5, 2000)]], 3).0, "slower|550|1050|0.331|pairs");
+    let (_, warnings) = by_size(old, &[&[(64, 5, 1100)]], 0);
+    assert!(warnings.contains("they cannot be paired"), "{warnings}");
+
+    // These differ by no more than their own launches do.
+    let noisy = |ns: i64| [(64, 1, ns - 200), (64, 1, ns + 200)];
+    let (verdict, _) = by_size(&[&noisy(900), &noisy(1100)], &[&noisy(990), &noisy(1210)], 0);
+    assert_eq!(verdict, "inconclusive|1000|1100|0.283|repeats");
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use wavelake::dataset::Dataset;
 
-use super::{Rows, WAIT, command, kernel, launches, trace};
+use super::{Rows, WAIT, command, kernel, launches, sized_launches, trace};
 use crate::support::Scratch;
 use crate::support::kernels::example;
 
@@ -65,13 +65,61 @@ fn the_example_job_gates_against_the_last_good_run() {
     for (night, days_ago, ns, status) in [(1, 400, 1000, 0), (2, 3, 1000, 0), (3, 2, 1200, 3), (4, 1, 1200, 3)] {
         let (folder, run) = (format!("out {night}"), format!("night-{night}"));
         launches(&scratch, &folder, night, days_ago, &[("gemm", ns)]);
-        let mut job = Command::new(example("nightly/job.sh"));
-        job.args([&folder, "ds", &run, "reports"]).env("WAVELAKE", env!("CARGO_BIN_EXE_wavelake"));
-        let output = job.current_dir(scratch.path("")).output().unwrap();
-        assert_eq!(output.status.code(), Some(status), "{}", String::from_utf8_lossy(&output.stderr));
+        job(&scratch, &folder, &run, status);
     }
     let report = |name| String::from_utf8(scratch.read(&format!("reports/{name}"))).unwrap();
     assert!(report("gate.md").contains("| gemm | slower | +20.0% |"), "{}", report("gate.md"));
     assert!(report("regressions.md").contains("| gemm | night-4 | +20.0% |"), "{}", report("regressions.md"));
     assert!(report("trend.csv").contains("▁██,night-2"), "the oldest run is pruned: {}", report("trend.csv"));
+}
+
+/// Gives what it wrote to standard error.
+#[track_caller]
+fn job(scratch: &Scratch, folder: &str, run: &str, status: i32) -> String {
+    let mut job = Command::new(example("nightly/job.sh"));
+    job.args([folder, "ds", run, "reports"]).env("WAVELAKE", env!("CARGO_BIN_EXE_wavelake"));
+    let output = job.current_dir(scratch.path("")).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(status), "{errors}");
+    errors
+}
+
+#[test]
+fn the_example_job_keeps_its_baseline() {
+    let scratch = Scratch::empty();
+    // The only good run is old enough to be pruned, and its name needs quotes in CSV and in SQL.
+    let first = "it's \"one\", main";
+    launches(&scratch, "tonight", 1, 400, &[("gemm", 1000)]);
+    job(&scratch, "tonight", first, 0);
+    launches(&scratch, "tonight", 2, 0, &[("gemm", 2000)]);
+    assert!(job(&scratch, "tonight", "two", 1).contains("already stored under another run"));
+    fs::remove_file(scratch.path("tonight/1_kernel_trace.csv")).unwrap();
+    job(&scratch, "tonight", "two", 3);
+    let trend = Rows::of(command(&scratch, "trend ds --by run"), 0);
+    assert_eq!(trend.show("run time_ns"), [format!("{first}|1000"), "two|2000".to_owned()]);
+
+    command(&scratch, "label ds --remove gate --all").succeeds();
+    assert!(job(&scratch, "tonight", "two", 3).contains("No other run has passed"));
+}
+
+#[test]
+fn another_mix_of_launch_sizes_is_no_change() {
+    let scratch = Scratch::empty();
+    let nights: [(&[_], &[_]); 5] = [
+        (&[(64, 1, 100), (4096, 1, 1000)], &[]),
+        (&[(64, 1, 100), (4096, 2, 1000)], &[]),
+        (&[(64, 3, 150), (4096, 1, 1500)], &["2|700|1050|0.5|0|-"]),
+        (&[(128, 9, 10), (4096, 1, 2000)], &["1|1000|2000|1|0.577|some differ"]),
+        (&[(256, 1, 1100)], &["3|487.5|1100|1.256|0.843|all differ"]),
+    ];
+    for ((sizes, expected), night) in nights.into_iter().zip(1..) {
+        sized_launches(&scratch, &night.to_string(), night, sizes);
+        command(&scratch, &format!("ingest {night} -o ds --label run={night}")).succeeds();
+        let worse = Rows::of(command(&scratch, "regressions ds --by run"), 0);
+        assert_eq!(worse.show("baseline_run baseline newest change noise_share sizes"), expected);
+    }
+    let trend = Rows::of(command(&scratch, "trend ds --by run"), 0);
+    let expected = ["550|-|-", "700|0|-", "487.5|0.5|-", "209|0.333|some differ", "1100|4.263|all differ"];
+    assert_eq!(trend.show("time_ns change sizes"), expected);
+    assert_eq!(trend.show("sparkline")[0], "▁▁▁▂█");
 }

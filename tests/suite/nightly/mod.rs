@@ -47,6 +47,17 @@ fn launches(scratch: &Scratch, folder: &str, process: u32, days_ago: u64, times:
     File::open(scratch.path(&path)).unwrap().set_modified(recorded).unwrap();
 }
 
+/// A kernel trace of `gemm`. Each entry has a grid size, a number of launches and the nanoseconds of each.
+fn sized_launches(scratch: &Scratch, folder: &str, process: u32, sizes: &[(u32, usize, i64)]) {
+    let header = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp,\
+                  Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z";
+    let each = sizes.iter().flat_map(|&(grid, count, ns)| std::iter::repeat_n((grid, ns), count));
+    let rows = each.zip(1..).map(|((grid, ns), id)| {
+        format!("KERNEL_DISPATCH,1,1,{id},gemm,{id},{},{},64,1,1,{grid},1,1\n", id * 1_000_000, id * 1_000_000 + ns)
+    });
+    scratch.write(&format!("{folder}/{process}_kernel_trace.csv"), format!("{header}\n{}", rows.format("")));
+}
+
 fn command(scratch: &Scratch, words: &str) -> Wavelake {
     scratch.run(&words.split(' ').collect_vec())
 }

@@ -5,10 +5,11 @@ use std::fs;
 use wavelake::dataset::Dataset;
 use wavelake::model::SampleMethod;
 use wavelake::query::queries;
-use wavelake::tables::{Code, Columns};
+use wavelake::tables::{Code, Columns, Timestamp};
 
 use super::fixture::{Fixture, Recording, gemm, tiny};
 use super::launches::add_pass;
+use super::runs::add_run;
 use super::samples::add_samples;
 
 fn fixture() -> Fixture {
@@ -34,7 +35,20 @@ fn every_query_takes_every_filter() {
         add_samples(&fixture, &Recording { name: sampled, kernel, ..gemm() }, SampleMethod::Stochastic);
         add_pass(&fixture, &Recording { name: counted, kernel, ..gemm() }, "gfx942", &[(1, "TCC_HIT", 1.0)]);
     }
-    let ids = ["second", "third", "sampled", "counted"].map(|name| format!("--capture {}", fixture.capture_id(name)));
+    // Each kernel gets slower, so only the filters keep the others out of `regressions`.
+    let histories: [(_, _, &[_]); 3] = [
+        (["old", "new"], "Gemm_2<'a'>", &[("host", "x")]),
+        (["old, not chosen", "new, not chosen"], "gemm", &[("host", "x")]),
+        (["old elsewhere", "new elsewhere"], "gemmX2", &[("host", "y")]),
+    ];
+    for (names, kernel, labels) in histories {
+        for (name, night) in names.into_iter().zip(1..) {
+            let recorded_at = Timestamp::from_timestamp(night, 0);
+            add_run(&fixture, &Recording { name, kernel, labels, recorded_at, ..gemm() }, 1000.0 * night as f64);
+        }
+    }
+    let chosen = ["second", "third", "sampled", "counted", "old", "new", "old elsewhere", "new elsewhere"];
+    let ids = chosen.map(|name| format!("--capture {}", fixture.capture_id(name)));
     let ids = ids.join(" ");
     for query in queries() {
         let mut kernels = fixture.columns(&format!("{} --kernel gemm --label host=x {ids}", query.name), "kernel");

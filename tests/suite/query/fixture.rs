@@ -203,7 +203,13 @@ impl Recording {
         let (dispatch_id, kernel_id) = (self.dispatch_id, Some(1));
         write::<Waves>(
             attempt,
-            (0..8).map(|n| WaveRow { dispatch_id, kernel_id, complete: n < 6, ..Default::default() }),
+            (0..8).map(|n| WaveRow {
+                dispatch_id,
+                kernel_id,
+                complete: n < 6,
+                instruction_count: 1,
+                ..Default::default()
+            }),
         );
         let stay = OccupancyRow { dispatch_id, begin_time: Some(0), ..Default::default() };
         write::<Occupancy>(attempt, vec![stay; 80]);

@@ -127,7 +127,9 @@ fn summary_credits_each_wave_to_the_kernel_that_it_entered() {
         let copy = KernelRow { kernel_id: 2, name: "copy".into(), ..Default::default() };
         write::<Kernels>(attempt, [recording.kernel_row(), copy]);
         write::<Traces>(attempt, [TraceRow::default()]);
-        write::<Waves>(attempt, [1, 2, 2].map(|id| WaveRow { kernel_id: Some(id), ..Default::default() }));
+        // The last is of an engine that traced no instructions.
+        let wave = |(id, instruction_count)| WaveRow { kernel_id: Some(id), instruction_count, ..Default::default() };
+        write::<Waves>(attempt, [(1, 1), (2, 1), (2, 1), (2, 0)].map(wave));
     });
     assert_eq!(fixture.columns("summary", "kernel waves"), ["copy|2", "gemm|1"]);
 }
