@@ -27,3 +27,14 @@ fn the_example_was_made_from_todays_kernels() {
     }
     assert_eq!(copies, 7);
 }
+
+#[test]
+fn a_narrow_terminal_keeps_the_instruction_and_drops_numbers() {
+    let trace = crate::support::kernels::example("trace");
+    let table = crate::support::wavelake(["hotspots"]).arg(trace).env("COLUMNS", "80").succeeds().stdout;
+    let header = table.lines().next().unwrap();
+    assert!(
+        header.len() <= 80 && ["kernel", "share", "instruction"].iter().all(|name| header.contains(name)),
+        "{table}"
+    );
+}

@@ -27,6 +27,8 @@ pub(super) struct Demand {
     /// Text can be shortened or wrapped. A number cannot.
     pub can_shrink: bool,
     pub is_detail: bool,
+    /// It says what a row is about, so the numbers before it give way first.
+    pub is_subject: bool,
     pub has_bar: bool,
 }
 
@@ -54,7 +56,9 @@ pub(super) fn fit(demands: &[Demand], room: usize) -> Vec<Option<Slot>> {
         demand.has_bar = false;
     }
     while !fits(&shown, NARROWEST) && shown.len() > 1 {
-        shown.pop();
+        let number = shown.iter().rposition(|(_, demand)| !demand.is_subject);
+        let enough_left = shown.iter().filter(|(_, demand)| !demand.is_subject).count() > 2;
+        shown.remove(number.filter(|_| enough_left).unwrap_or(shown.len() - 1));
     }
     let widest = demands.iter().map(|demand| demand.capped(room)).max().unwrap_or_default();
     let cap = (NARROWEST..=widest).rev().find(|&cap| fits(&shown, cap)).unwrap_or(NARROWEST);

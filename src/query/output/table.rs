@@ -118,6 +118,7 @@ impl Column {
             name_width: name.width(),
             can_shrink: matches!(style, Style::Text | Style::Prose),
             is_detail: declared.is_some_and(|column| column.is_detail || column.is_tiebreak),
+            is_subject: declared.is_some() && matches!(style, Style::Text | Style::Prose),
             has_bar: style == Style::Percent,
         };
         Self { name, style, declared, demand }
