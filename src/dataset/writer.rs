@@ -70,7 +70,7 @@ impl<C: Columns> TableWriter<C> {
             None => {
                 self.staged.unfinished.fetch_add(1, Ordering::SeqCst);
                 let file = self.staged.stage.create(C::TABLE.name, &self.name)?;
-                FileEncoder::new(file, C::TABLE, self.staged.capture_id)?
+                FileEncoder::new(file, C::TABLE, self.staged.capture_id, arrays.first().map_or(0, |array| array.len()))?
             }
         };
         encoder.write(arrays)?;

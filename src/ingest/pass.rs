@@ -13,7 +13,7 @@ use crate::model::{CodeId, Function, Program, TraceBatch, TraceReader};
 use crate::trace::Decoder;
 
 /// An idle thread can write one batch while the next is read. A shorter trace is over before that pays.
-const SMALLEST_SHARED_BYTES: u64 = 1 << 20;
+const SMALLEST_SHARED_BYTES: u64 = 256 << 10;
 
 /// A batch with all that writing it needs.
 #[derive(Default)]

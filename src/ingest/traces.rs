@@ -22,7 +22,7 @@ use crate::model::{Diagnostic, Function, Launch, Pc};
 use crate::tables::TraceRow;
 
 /// Smaller parts would make files that cost more to open than to read.
-const SMALLEST_PART_BYTES: u64 = 2 << 20;
+const SMALLEST_PART_BYTES: u64 = 16 << 20;
 const MOST_PARTS: u64 = 64;
 
 /// What is left of a trace once its rows are written.

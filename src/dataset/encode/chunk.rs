@@ -15,7 +15,6 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::{Statistics, ValueStatistics};
 use parquet::file::writer::{SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
-use zstd::bulk::Compressor;
 
 use super::pages;
 
@@ -191,7 +190,7 @@ impl Pages {
     }
 
     fn push(&mut self, body: &[u8], rows: usize, encoding: Encoding, compressor: &mut Compressor) -> Result<()> {
-        let buf = compress(body, compressor)?;
+        let buf = compressor.compress(body)?;
         self.bytes += buf.len();
         let page = Page::DataPage {
             buf,
@@ -220,7 +219,7 @@ impl Pages {
         let has_dictionary = encodings.contains(&Encoding::RLE_DICTIONARY);
         let (mut data_offset, mut uncompressed_size, mut rows) = (0, 0, 0);
         if has_dictionary {
-            let buf = compress(dictionary, compressor)?;
+            let buf = compressor.compress(dictionary)?;
             let page =
                 Page::DictionaryPage { buf, num_values: entries as u32, encoding: Encoding::PLAIN, is_sorted: false };
             let written = writer.write_page(CompressedPage::new(page, dictionary.len()))?;
@@ -233,7 +232,7 @@ impl Pages {
         }
         let bytes = Bytes::from(sink.into_inner()?);
         let metadata = ColumnChunkMetaData::builder(self.descriptor)
-            .set_compression(Compression::ZSTD(Default::default()))
+            .set_compression(compressor.codec())
             .set_encodings(encodings)
             .set_num_values(rows as i64)
             .set_total_compressed_size(bytes.len() as i64)
@@ -254,7 +253,24 @@ impl Pages {
     }
 }
 
-fn compress(body: &[u8], compressor: &mut Compressor) -> Result<Bytes> {
-    // zstd's buffer has room for the worst case, which is too much to keep.
-    Ok(Bytes::copy_from_slice(&compressor.compress(body)?))
+/// Compresses ready-made pages, or leaves them as they are.
+pub struct Compressor(Option<zstd::bulk::Compressor<'static>>);
+
+impl Compressor {
+    /// A reader sets up zstd for each column chunk, which takes longer than reading a short one.
+    pub fn for_rows(rows: usize) -> Result<Self> {
+        const FEWEST_ROWS: usize = 4096;
+        const ZSTD_LEVEL: i32 = 1;
+        Ok(Self((rows >= FEWEST_ROWS).then(|| zstd::bulk::Compressor::new(ZSTD_LEVEL)).transpose()?))
+    }
+
+    fn codec(&self) -> Compression {
+        if self.0.is_some() { Compression::ZSTD(Default::default()) } else { Compression::UNCOMPRESSED }
+    }
+
+    fn compress(&mut self, body: &[u8]) -> Result<Bytes> {
+        let compressed = self.0.as_mut().map(|zstd| zstd.compress(body)).transpose()?;
+        // zstd's buffer has room for the worst case, which is too much to keep.
+        Ok(Bytes::copy_from_slice(compressed.as_deref().unwrap_or(body)))
+    }
 }

@@ -18,27 +18,24 @@ use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
-use zstd::bulk::Compressor;
 
 use crate::tables::{Column, ColumnType, Table};
-use chunk::{EnumerationChunk, IntegerChunk, PAGE_ROWS};
+use chunk::{Compressor, EnumerationChunk, IntegerChunk, PAGE_ROWS};
 
 /// A row group ends once it passes either limit. It is what a filter can skip, and what a writer holds in memory.
 const GROUP_ROWS: usize = 250_000;
 const GROUP_BYTES: usize = 4 << 20;
 
-const ZSTD_LEVEL: i32 = 1;
-
 pub fn empty_file(table: &Table) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    FileEncoder::new(&mut bytes, table, 0)?.finish()?;
+    FileEncoder::new(&mut bytes, table, 0, 0)?.finish()?;
     Ok(bytes)
 }
 
 pub struct FileEncoder<W: Write + Send> {
     file: SerializedFileWriter<W>,
     stock_writers: ArrowRowGroupWriterFactory,
-    compressor: Compressor<'static>,
+    compressor: Compressor,
     schema: SchemaRef,
     columns: &'static [Column],
     capture_id: i64,
@@ -55,11 +52,12 @@ enum Chunk {
 }
 
 impl<W: Write + Send> FileEncoder<W> {
-    pub fn new(sink: W, table: &Table, capture_id: i64) -> Result<Self> {
+    /// `first_rows` is the length of the first write. A short one is taken to be the only one.
+    pub fn new(sink: W, table: &Table, capture_id: i64, first_rows: usize) -> Result<Self> {
         let schema = table.schema();
         let (file, stock_writers) =
             ArrowWriter::try_new(sink, schema.clone(), Some(properties(table)))?.into_serialized_writer()?;
-        let compressor = Compressor::new(ZSTD_LEVEL)?;
+        let compressor = Compressor::for_rows(first_rows)?;
         let columns = table.columns;
         Ok(Self { file, stock_writers, compressor, schema, columns, capture_id, group: Vec::new(), group_rows: 0 })
     }

@@ -1,7 +1,7 @@
 //! The code objects that belong to no capture yet: those the user gave, and loose ones among the inputs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
@@ -14,6 +14,8 @@ use crate::model::{CodeObjectId, Diagnostic, LoadAddress};
 pub struct Candidates {
     pub(super) given: Vec<Given>,
     loose_files: Vec<LooseFile>,
+    /// For each loose file that is no dump, the nearest folder that also holds a capture.
+    homes: foldhash::HashSet<PathBuf>,
     loose: OnceLock<Loose>,
 }
 
@@ -47,9 +49,11 @@ impl Candidates {
         };
         let above_captures: foldhash::HashSet<&Path> =
             discovery.captures.iter().flat_map(|capture| capture.folder.ancestors()).collect();
-        let place = |file: &InputFile, is_dump| {
-            let shared = file.folder.ancestors().find(|folder| above_captures.contains(folder));
-            LooseFile { is_dump, file: file.clone(), nearness: shared.map_or(0, |folder| folder.components().count()) }
+        let home = |file: &InputFile| file.folder.ancestors().find_map(|folder| above_captures.get(folder).copied());
+        let place = |file: &InputFile, is_dump| LooseFile {
+            is_dump,
+            file: file.clone(),
+            nearness: home(file).map_or(0, |folder| folder.components().count()),
         };
         // Sampling alone dumps no code objects.
         let may_borrow = |capture: &Capture| {
@@ -60,12 +64,16 @@ impl Candidates {
         Ok(Self {
             given: given.iter().map(read).collect::<Result<_>>().context("--code-object")?,
             loose_files: discovery.loose_code.iter().map(|file| place(file, false)).chain(dumps).collect(),
+            homes: discovery.loose_code.iter().filter_map(|file| home(file).map(Path::to_owned)).collect(),
             loose: OnceLock::new(),
         })
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.given.is_empty() && self.loose_files.is_empty()
+    /// Whether any is worth a survey of the capture's traces. One with dumps of its own looks only beside itself.
+    pub(super) fn concern(&self, capture: &Capture) -> bool {
+        let lies_beside = || capture.folder.ancestors().any(|folder| self.homes.contains(folder));
+        !self.given.is_empty()
+            || if capture.code_objects.is_empty() { !self.loose_files.is_empty() } else { lies_beside() }
     }
 
     /// First the capture's own, then those that lie nearer to another capture. In a tree of many runs, each run thus

@@ -30,7 +30,7 @@ pub fn assemble<'a>(
             Err(problem) => _ = book.unusable.insert(id, problem),
         }
     }
-    if candidates.is_empty() && doubtful.is_empty() {
+    if !candidates.concern(capture) && doubtful.is_empty() {
         return book;
     }
 
