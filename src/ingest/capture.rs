@@ -136,8 +136,9 @@ impl Store<'_> {
         let (mut untraced, mut sampled) = (UntracedTotals::new(), SampleTotals::default());
 
         let counters = samples::store_counters(self, diagnostics)?;
-        diagnostics.extend(samples::store_samples(self, &mut hit, &mut untraced, &mut sampled, progress)?);
+        diagnostics.extend(samples::store_samples(self, &mut hit, &mut sampled, progress)?);
         let listed = listed::read(self, &mut hit, &mut untraced, &mut sampled, diagnostics);
+        sampled.move_counts(&mut untraced);
         let mut traced = traces::store(self, &kernels, untraced, progress, diagnostics)?;
         for trace in &mut traced {
             diagnostics.append(&mut trace.diagnostics);

@@ -38,7 +38,7 @@ pub fn read(
                 *hits = hits.saturating_add(totals.hits);
             }
             if let Some(counts) = &row.samples {
-                samples.add_listed(folder.dispatch_id, &place, counts, untraced);
+                samples.add_listed(folder.dispatch_id, &place, counts);
             }
         }
         if let Some((kernel_id, _)) = hits_by_kernel.into_iter().max_by_key(|&(id, hits)| (id.is_some(), hits)) {

@@ -16,6 +16,9 @@ use crate::import::listing::ListedSamples;
 use crate::model::{Arbiter, CodeId, Enumeration, Pipe, Sample, SampleMethod, StallReason};
 use crate::tables::{PipeStats, PipeStatsRow, SampleStats, SampleStatsRow};
 
+/// Few enough to stay in the cache.
+const MOST_RECENT: usize = 14_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Group {
     kernel_id: Option<i64>,
@@ -42,34 +45,25 @@ impl Sums {
 #[derive(Default)]
 pub struct SampleTotals {
     groups: HashMap<Group, Sums>,
+    /// By dispatch and instruction. There can be millions of pairs, so only the latest are in a map.
+    recent: HashMap<(Option<i64>, Option<CodeId>), i64>,
+    by_dispatch: HashMap<Option<i64>, Vec<(Option<CodeId>, i64)>>,
     /// How often each kernel's samples saw each state of the pipes.
     arbiters: HashMap<(Option<i64>, u16, u16), i64>,
 }
 
 impl SampleTotals {
-    pub fn add(
-        &mut self,
-        sample: &Sample,
-        kernel_id: Option<i64>,
-        code_id: Option<CodeId>,
-        untraced: &mut UntracedTotals,
-    ) {
+    pub fn add(&mut self, sample: &Sample, kernel_id: Option<i64>, code_id: Option<CodeId>) {
         let issued = sample.snapshot.map(|snapshot| snapshot.issued);
         let group = Group { kernel_id, code_id, method: sample.method(), issued, stall_reason: stall_reason(sample) };
         let lanes = sample.exec_mask.count_ones().into();
-        self.count(sample.dispatch_id, group, Sums { samples: 1, lanes: Some((lanes, lanes)) }, untraced);
+        self.count(sample.dispatch_id, group, Sums { samples: 1, lanes: Some((lanes, lanes)) });
         if let Some(Arbiter { issue, stall }) = sample.snapshot.and_then(|snapshot| snapshot.arbiter) {
             *self.arbiters.entry((kernel_id, issue, stall)).or_default() += 1;
         }
     }
 
-    pub fn add_listed(
-        &mut self,
-        dispatch_id: Option<i64>,
-        at: &Placed,
-        counts: &ListedSamples,
-        untraced: &mut UntracedTotals,
-    ) {
+    pub fn add_listed(&mut self, dispatch_id: Option<i64>, at: &Placed, counts: &ListedSamples) {
         let stalled =
             StallReason::ALL.iter().zip(counts.stalled).map(|(&reason, samples)| (Some(false), Some(reason), samples));
         for (issued, stall_reason, samples) in
@@ -78,15 +72,42 @@ impl SampleTotals {
             let method = if issued.is_some() { SampleMethod::Stochastic } else { SampleMethod::HostTrap };
             let group = Group { kernel_id: at.kernel_id, code_id: Some(at.code_id), method, issued, stall_reason };
             if samples > 0 {
-                self.count(dispatch_id, group, Sums { samples, lanes: None }, untraced);
+                self.count(dispatch_id, group, Sums { samples, lanes: None });
             }
         }
     }
 
-    fn count(&mut self, dispatch_id: Option<i64>, group: Group, sums: Sums, untraced: &mut UntracedTotals) {
+    fn count(&mut self, dispatch_id: Option<i64>, group: Group, sums: Sums) {
         self.groups.entry(group).or_default().add(sums);
-        let samples = untraced.entry(dispatch_id).or_default().samples.entry(group.code_id).or_default();
+        let samples = self.recent.entry((dispatch_id, group.code_id)).or_default();
         *samples = samples.saturating_add(sums.samples);
+        if self.recent.len() == MOST_RECENT {
+            self.put_away_recent();
+        }
+    }
+
+    fn put_away_recent(&mut self) {
+        for ((dispatch_id, code_id), samples) in self.recent.drain() {
+            let counts = self.by_dispatch.entry(dispatch_id).or_default();
+            // Merging only when the list would have to grow keeps both time and memory in proportion.
+            if counts.len() == counts.capacity() {
+                counts.sort_unstable();
+                let merged = counts
+                    .drain(..)
+                    .coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) });
+                *counts = merged.collect();
+                counts.reserve_exact(counts.len() / 2 + 1);
+            }
+            counts.push((code_id, samples));
+        }
+    }
+
+    /// Hands over the counts for each dispatch and instruction.
+    pub fn move_counts(&mut self, untraced: &mut UntracedTotals) {
+        self.put_away_recent();
+        for (dispatch_id, counts) in self.by_dispatch.drain() {
+            untraced.entry(dispatch_id).or_default().samples = counts;
+        }
     }
 
     pub fn samples(&self) -> i64 {

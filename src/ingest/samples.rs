@@ -12,14 +12,12 @@ use super::kernels::Kernels;
 use super::rows::Rows;
 use super::sample_rows;
 use super::sample_totals::SampleTotals;
-use super::untraced::UntracedTotals;
 use crate::model::{Diagnostic, DiagnosticKind, Pc, Sample, SampleBatch, Site};
 use crate::tables::{CounterRow, Counters, PcSamples};
 
 pub fn store_samples(
     store: &Store,
     hit: &mut HitCode,
-    untraced: &mut UntracedTotals,
     totals: &mut SampleTotals,
     progress: &dyn Progress,
 ) -> Result<Vec<Diagnostic>> {
@@ -37,11 +35,11 @@ pub fn store_samples(
             wanted.clear();
             wanted.extend(batch.samples.iter().filter(|sample| methods.contains(&sample.method())));
             code_ids.clear();
-            placer.start_batch();
+            placer.start_batch(batch.sites.len());
             for sample in &wanted {
                 let (placed, kernel_id) = placer.place(sample, &batch.sites);
                 code_ids.push(placed.map(|placed| placed.code_id));
-                totals.add(sample, kernel_id, placed.map(|placed| placed.code_id), untraced);
+                totals.add(sample, kernel_id, placed.map(|placed| placed.code_id));
             }
             table.append(wanted.len(), |columns| sample_rows::add(columns, &wanted, &code_ids))?;
             progress.advance(0)
@@ -72,8 +70,8 @@ struct Placer<'a, 'code> {
     store: &'a Store<'a>,
     hit: &'a mut HitCode<'code>,
     kernel_of_dispatch: HashMap<i64, i64>,
-    /// By the site's position in the batch, and the kernel.
-    known: HashMap<(u32, Option<i64>), Option<Placed>>,
+    /// For each site of the batch, its instruction in the kernel that it was last seen in.
+    known: Vec<Option<(Option<i64>, Placed)>>,
     /// Samples with no instruction text, by code object. 0 is none.
     unresolved: BTreeMap<u64, i64>,
 }
@@ -83,24 +81,29 @@ impl<'a, 'code> Placer<'a, 'code> {
         let launches = store.facts.dispatches.iter();
         let kernel_of_dispatch =
             launches.filter_map(|dispatch| dispatch.id.zip(dispatch.kernel.map(Kernels::named))).collect();
-        Self { store, hit, kernel_of_dispatch, known: HashMap::default(), unresolved: Default::default() }
+        Self { store, hit, kernel_of_dispatch, known: Vec::new(), unresolved: Default::default() }
     }
 
-    fn start_batch(&mut self) {
+    fn start_batch(&mut self, sites: usize) {
         self.known.clear();
+        self.known.resize(sites, None);
     }
 
     fn place(&mut self, sample: &Sample, sites: &[Site]) -> (Option<Placed>, Option<i64>) {
         let launched = sample.dispatch_id.and_then(|id| self.kernel_of_dispatch.get(&id).copied());
         let site = sites.get(sample.site as usize);
-        let placed = *self.known.entry((sample.site, launched)).or_insert_with(|| {
-            let site = site.filter(|site| site.pc.is_some() || site.text.is_some())?;
-            let pc = site.pc.map(|pc| self.store.facts.sampled_pc(pc));
-            // With no address, the kernel is all that tells equal instructions apart.
-            let kernel_id = launched.filter(|_| !matches!(pc, Some(Pc::InObject(..))));
-            let describe =
-                || Unlisted { pc, index: None, text: site.text.clone(), source: site.source.clone(), kernel_id };
-            Some(self.hit.place(pc, describe))
+        let placed = site.filter(|site| site.pc.is_some() || site.text.is_some()).map(|site| {
+            let known = &mut self.known[sample.site as usize];
+            known.take_if(|(kernel_id, _)| *kernel_id != launched);
+            let (_, placed) = known.get_or_insert_with(|| {
+                let pc = site.pc.map(|pc| self.store.facts.sampled_pc(pc));
+                // With no address, the kernel is all that tells equal instructions apart.
+                let kernel_id = launched.filter(|_| !matches!(pc, Some(Pc::InObject(..))));
+                let describe =
+                    || Unlisted { pc, index: None, text: site.text.clone(), source: site.source.clone(), kernel_id };
+                (launched, self.hit.place(pc, describe))
+            });
+            *placed
         });
         if !placed.is_some_and(|placed| placed.has_text) {
             *self.unresolved.entry(site.and_then(|site| site.pc).map_or(0, |(id, _)| id)).or_default() += 1;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
 use crate::analysis::Reason;
 use crate::import::listing::ListedTotals;
 use crate::model::{CodeId, Cycles, Operation};
@@ -17,7 +15,8 @@ pub type StatsRows = BTreeMap<Option<CodeId>, InstructionStatsRow>;
 #[derive(Debug, Default)]
 pub struct Untraced {
     pub listed: Vec<(CodeId, ListedTotals, Operation)>,
-    pub samples: HashMap<Option<CodeId>, i64>,
+    /// An instruction can have several entries.
+    pub samples: Vec<(Option<CodeId>, i64)>,
 }
 
 impl Untraced {
@@ -39,7 +38,10 @@ impl Untraced {
     }
 
     pub fn add_samples(&self, rows: &mut StatsRows) {
-        self.samples.iter().for_each(|(&code_id, &samples)| rows.entry(code_id).or_default().samples = Some(samples));
+        for &(code_id, samples) in &self.samples {
+            let total = rows.entry(code_id).or_default().samples.get_or_insert(0);
+            *total = total.saturating_add(samples);
+        }
     }
 
     pub fn reason_rows(&self, dispatch_id: Option<i64>) -> impl Iterator<Item = CycleReasonRow> {

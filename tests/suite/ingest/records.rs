@@ -183,3 +183,17 @@ fn times_that_a_spreadsheet_rounded_give_no_duration() {
     scratch.write("in/out_kernel_trace.csv", kernel_trace(5).replace(",5,905", ",8.1097E+14,8.1097E+14"));
     assert_eq!(scratch.rows_in("in", "select start_ns, end_ns from dispatches"), ["810970000000000,"; 2]);
 }
+
+#[test]
+fn samples_of_many_interleaved_launches_add_up() {
+    let scratch = Scratch::empty();
+    let row = |number: u32| format!("{number},1,{},s_nop {},,1\n", 1 + number % 150, number / 150 % 100);
+    scratch.write(
+        "in/samples.csv",
+        SAMPLES_CSV.lines().next().unwrap().to_owned() + "\n" + &(0..45_000).map(row).collect::<String>(),
+    );
+    assert_eq!(
+        scratch.rows_in("in", "select count(*), min(samples), max(samples) from instruction_stats"),
+        ["15000,3,3"]
+    );
+}
