@@ -59,7 +59,8 @@ if [ -n "$baseline" ]; then
     "$wavelake" diff "$dataset" $(printf -- '--before=%s\n' $baseline) --after "run=$run" \
         --fail-above "${THRESHOLD:-5%}" -o "$reports/gate.md" || status=$?
 else
-    echo 'No other run has passed, so there is no baseline. Give one the label gate=passed.' | tee "$reports/gate.md" >&2
+    echo 'No other run has passed, so there is no baseline. Give one the label gate=passed.' |
+        tee "$reports/gate.md" >&2
     status=3
 fi
 if [ "$status" -eq 0 ]; then
@@ -74,7 +75,8 @@ fi
 # its baseline stay.
 prunable=$(captures_where "last_good is null and coalesce(run <> $run_literal, true)")
 if [ -n "$prunable" ]; then
-    printf '%s\n' "$prunable" | sed 's/^/--capture=/' | xargs "$wavelake" prune "$dataset" --older-than 14d --yes
-    printf '%s\n' "$prunable" | sed 's/^/--capture=/' | xargs "$wavelake" prune "$dataset" --older-than 52w --whole --yes
+    options=$(printf '%s\n' "$prunable" | sed 's/^/--capture=/')
+    echo "$options" | xargs "$wavelake" prune "$dataset" --older-than 14d --yes
+    echo "$options" | xargs "$wavelake" prune "$dataset" --older-than 52w --whole --yes
 fi
 exit "$status"

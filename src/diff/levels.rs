@@ -19,11 +19,13 @@ const UNKNOWN_LAUNCH_SPREAD: f64 = 0.1;
 /// A warning lists at most so many launch sizes of a side.
 const LISTED_SIZES: usize = 3;
 
+/// How many values there were, their mean and their standard deviation.
+type Moments = (i64, Option<f64>, Option<f64>);
+
 pub(super) struct Measure {
     pub name: &'static str,
     pub unit: &'static str,
-    /// How many values there were, their mean and their standard deviation.
-    of: fn(&SizeTimes) -> (i64, Option<f64>, Option<f64>),
+    of: fn(&SizeTimes) -> Moments,
 }
 
 /// The first that both sides have counts.
