@@ -6,6 +6,7 @@ mod declarations;
 mod housekeeping;
 mod index;
 mod processes;
+mod released;
 mod rules;
 
 use std::fs::{self, File};
