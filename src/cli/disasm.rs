@@ -15,6 +15,7 @@ use crate::discover::InputFile;
 use crate::isa;
 use crate::model::{Frame, KernelResources};
 use crate::query::output::{say, text::printable};
+use crate::query::translate_kernel_pattern;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,10 +51,8 @@ struct Pattern {
 
 impl Pattern {
     fn parse(text: &str) -> Result<Self, regex::Error> {
-        let (start, rest) = text.strip_prefix('^').map_or(("", text), |rest| ("^", rest));
-        let (end, rest) = rest.strip_suffix('$').map_or(("", rest), |rest| ("$", rest));
-        let middle = rest.split(['*', '…']).map(regex::escape).join(".*");
-        Ok(Self { text: text.to_owned(), regex: Regex::new(&format!("(?i){start}{middle}{end}"))? })
+        let whole_name = translate_kernel_pattern(text, ".*", regex::escape);
+        Ok(Self { text: text.to_owned(), regex: Regex::new(&format!("(?is)^{whole_name}$"))? })
     }
 
     fn matches(&self, symbol: &str) -> bool {

@@ -76,10 +76,14 @@ impl fmt::Display for Filters {
     }
 }
 
+/// Rewrites what `--kernel` takes as a pattern for a whole name, in a language whose wildcard is `anything`.
 /// `…` is a wildcard too, so that a name can be pasted as a table shortened it.
+pub fn translate_kernel_pattern(pattern: &str, anything: &str, escape: impl Fn(&str) -> String) -> String {
+    let (start, pattern) = pattern.strip_prefix('^').map_or((anything, pattern), |rest| ("", rest));
+    let (end, pattern) = pattern.strip_suffix('$').map_or((anything, pattern), |rest| ("", rest));
+    format!("{start}{}{end}", pattern.split(['*', '…']).map(escape).join(anything))
+}
+
 fn like_pattern(pattern: &str) -> String {
-    let (start, pattern) = pattern.strip_prefix('^').map_or(("%", pattern), |rest| ("", rest));
-    let (end, pattern) = pattern.strip_suffix('$').map_or(("%", pattern), |rest| ("", rest));
-    let literal = pattern.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-    format!("{start}{}{end}", literal.replace(['*', '…'], "%"))
+    translate_kernel_pattern(pattern, "%", |text| text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
 }

@@ -22,7 +22,7 @@ mod user;
 pub use answer::Answer;
 pub use canned::{Request, SqlFile, every_query, queries, query_named, views, views_in_order};
 pub use datafusion::common::ScalarValue;
-pub use filters::{Filters, parse_label};
+pub use filters::{Filters, parse_label, translate_kernel_pattern};
 pub use header::{Header, ResultColumn};
 pub use invocation::Invocation;
 pub use limits::{Limits, parse_size};
