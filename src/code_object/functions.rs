@@ -12,7 +12,7 @@ use super::elf::{Elf, Image};
 use crate::model::Vaddr;
 
 /// Firmware that preloads a kernel's arguments skips this much code, which loads them where the firmware does not.
-const PRELOAD_PROLOGUE_BYTES: u64 = 256;
+pub const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 
 /// A kernel, a device function, or a stretch of code with no symbol.
 #[derive(Clone, Debug, PartialEq, Eq)]

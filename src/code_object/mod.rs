@@ -22,7 +22,7 @@ use object::{Object, ObjectSection};
 pub use bundle::{Embedded, embedded, extract, may_hold_code};
 pub use demangle::{demangle, demangle_as_gnu};
 pub use error::Error;
-pub use functions::FunctionSpan;
+pub use functions::{FunctionSpan, PRELOAD_PROLOGUE_BYTES};
 pub use marker_names::{MarkerMeaning, MarkerNames};
 
 use crate::isa;

@@ -109,7 +109,7 @@ pub struct ViewerFolder {
 
 impl ViewerFolder {
     pub fn code_json(&self) -> Option<&InputFile> {
-        self.files.get(recognise::CODE_JSON)
+        self.files.get(viewer::LISTING)
     }
 
     pub fn snapshots(&self) -> Option<&InputFile> {
@@ -118,8 +118,7 @@ impl ViewerFolder {
 
     /// What `filenames.json` alone says, which is quick to read.
     pub fn index(&self) -> viewer::Folder {
-        let index =
-            self.files.get_key_value(recognise::FILENAMES_JSON).map(|(name, file)| (name.clone(), file.clone()));
+        let index = self.files.get_key_value(viewer::INDEX).map(|(name, file)| (name.clone(), file.clone()));
         viewer::Folder::open(&index.into_iter().collect()).0
     }
 

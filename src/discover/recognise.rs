@@ -7,8 +7,6 @@ use crate::import::{csv, kernel_txt, viewer};
 use crate::model::CodeObjectId;
 use crate::{code_object, trace};
 
-pub const CODE_JSON: &str = "code.json";
-pub const FILENAMES_JSON: &str = "filenames.json";
 pub const SNAPSHOTS_JSON: &str = "snapshots.json";
 
 #[derive(Debug)]
@@ -60,8 +58,8 @@ pub fn kind(file: &InputFile, head: &[u8]) -> Option<Kind> {
 fn viewer_name(file: &InputFile, text: &str) -> Option<String> {
     let name = file.name().to_ascii_lowercase();
     let belongs = match name.as_str() {
-        CODE_JSON => text.contains("\"code\"") || names::viewer_folder(&file.folder).is_some(),
-        SNAPSHOTS_JSON | FILENAMES_JSON => true,
+        viewer::LISTING => text.contains("\"code\"") || names::viewer_folder(&file.folder).is_some(),
+        SNAPSHOTS_JSON | viewer::INDEX => true,
         name => viewer::is_measurement(name),
     };
     belongs.then_some(name)

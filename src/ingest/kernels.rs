@@ -7,16 +7,13 @@ use foldhash::HashMap;
 
 use super::CodeBook;
 use super::facts::Facts;
-use crate::code_object::demangle;
+use crate::code_object::{PRELOAD_PROLOGUE_BYTES, demangle};
 use crate::model::{CodeSource, Function, KernelResources, KernelSymbol, Pc};
 use crate::tables::KernelRow;
 
 /// A kernel with code has the code id of its first instruction. One with only a name has this plus its position in
 /// [`Facts::kernels`].
 const FIRST_NAMED_ID: i64 = 1 << 52;
-
-/// A kernel that preloads its arguments is entered this far past its symbol.
-const PRELOAD_BYTES: u64 = 256;
 
 pub struct Kernels<'a> {
     facts: &'a Facts,
@@ -37,7 +34,7 @@ impl<'a> Kernels<'a> {
             (FIRST_NAMED_ID..).zip(&facts.kernels).filter_map(entry)
         };
         // A kernel's own address outranks its neighbour's preload entry.
-        let named_at = entries(PRELOAD_BYTES).chain(entries(0)).collect();
+        let named_at = entries(PRELOAD_PROLOGUE_BYTES).chain(entries(0)).collect();
         Self { facts, code, named_at, linked: HashMap::default(), used: BTreeMap::new() }
     }
 

@@ -11,7 +11,7 @@ mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use names::{is_derived, is_measurement, wave_engine};
+pub use names::{INDEX, LISTING, is_measurement, wave_engine};
 
 use super::{InputFile, code_json};
 use crate::model::{CodeSource, Diagnostic, DiagnosticKind, Generation, TraceReader};

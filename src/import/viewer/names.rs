@@ -14,12 +14,6 @@ pub fn is_measurement(name: &str) -> bool {
     [INDEX, OCCUPANCY, REALTIME].contains(&name) || engine(name).is_some()
 }
 
-/// Whether it only repeats what the wave files hold.
-pub fn is_derived(name: &str) -> bool {
-    let state = name.strip_prefix("wstates").and_then(|rest| rest.strip_suffix(".json"));
-    state.is_some_and(|state| state.parse::<u8>().is_ok())
-}
-
 pub fn wave_engine(name: &str) -> Option<i64> {
     static WAVE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^se[0-9]+_sm[0-9]+_sl[0-9]+_wv[0-9]+\.json$").expect("the pattern is valid"));
