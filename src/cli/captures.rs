@@ -27,7 +27,7 @@ order by coalesce(recorded_at, ingested_at), c.capture_id";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A folder that `wavelake ingest` wrote
+    /// A folder or s3://BUCKET/PREFIX that `wavelake ingest` wrote
     dataset: PathBuf,
 
     #[command(flatten)]

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Status;
 use super::ingest_report::{ProgressBar, say};
@@ -16,6 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   wavelake ingest trace/ -o ds
   wavelake ingest nightly/ -o ds --label commit=4f2a9c1 --strict
+  wavelake ingest nightly/ -o s3://traces/fleet
   wavelake ingest trace/ -o ds --code-object 4=gemm.hsaco --source-root ~/src/kernels
   wavelake ingest se0.att -o ds --code-object gemm.hsaco@0x7f0000001000";
 
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// The dataset. It is created if need be
+    /// The dataset: a folder or s3://BUCKET/PREFIX. It is created if need be
     #[arg(short, long, value_name = "DATASET")]
     output: PathBuf,
 
@@ -76,6 +77,7 @@ impl From<CodeArgs> for Options {
 
 pub fn run(args: Args) -> Result<Status> {
     let started = Instant::now();
+    ensure!(!args.paths.iter().any(Dataset::is_url), "profiler output must be local; a URL can only name a dataset");
     let labels = args.labels.into_iter().collect();
     let job = Job::new(
         &args.paths,

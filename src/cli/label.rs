@@ -26,7 +26,7 @@ Examples:
 #[command(group = ArgGroup::new("edit").args(["set", "remove"]).required(true).multiple(true))]
 #[command(group = ArgGroup::new("which").args(["labels", "captures", "all"]).required(true).multiple(true))]
 pub struct Args {
-    /// A folder that `wavelake ingest` wrote
+    /// A folder or s3://BUCKET/PREFIX that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// The labels to set

@@ -13,17 +13,21 @@ use serde::Deserialize;
 use super::Status;
 use super::captures::{self, Choice};
 use super::ingest_report::{counted, say};
-use crate::dataset::{Capture, Dataset, Extent, Snapshot};
+use crate::dataset::{Capture, Dataset, Extent, Orphans, Snapshot};
 use crate::query::Session;
 use crate::query::output::OutputArgs;
 
 const EXAMPLES: &str = "\
 A capture is pruned if it meets every condition. Its age is that of its newest measurement file.
+In a bucket, every prune also removes the orphans that are over a day old: the files that dead writers left.
 
 Examples:
   wavelake prune ds --older-than 30d                  Show whose detail would go
   wavelake prune ds --older-than 30d --yes            Drop it
-  wavelake prune ds --label branch=main --keep-last 500 --whole --yes";
+  wavelake prune ds --label branch=main --keep-last 500 --whole --yes
+  wavelake prune s3://traces/fleet --orphans --older-than 1h --yes";
+
+const ORPHAN_AGE: TimeDelta = TimeDelta::days(1);
 
 const NEWEST_FIRST: &str = "\
 select capture_id, cast(coalesce(recorded_at, ingested_at) as bigint) as microseconds
@@ -33,9 +37,9 @@ order by microseconds desc, capture_id desc";
 /// Drop the per-execution detail of captures, or whole captures. Without --yes it only shows what would go
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(group = ArgGroup::new("which").args(CONDITIONS).arg("all").required(true).multiple(true))]
+#[command(group = ArgGroup::new("which").args(CONDITIONS).args(["all", "orphans"]).required(true).multiple(true))]
 pub struct Args {
-    /// A folder that `wavelake ingest` wrote
+    /// A folder or s3://BUCKET/PREFIX that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// Only captures that were recorded longer ago than this, such as 12h, 30d or 8w
@@ -57,6 +61,10 @@ pub struct Args {
     #[arg(long)]
     whole: bool,
 
+    /// Leave the captures alone, and remove only what dead writers left. --older-than is then the age of that
+    #[arg(long, conflicts_with_all = ["keep_last", "labels", "captures", "all", "whole", "format", "output"])]
+    orphans: bool,
+
     /// Go ahead
     #[arg(long, conflicts_with_all = ["format", "output"])]
     yes: bool,
@@ -76,9 +84,29 @@ fn parse_age(text: &str) -> Result<TimeDelta, &'static str> {
 
 pub fn run(args: Args) -> Result<Status> {
     let dataset = Dataset::open(&args.dataset)?;
+    if args.yes {
+        dataset.clear_leftovers()?;
+    }
+    let (only_orphans, yes) = (args.orphans, args.yes);
+    let age = args.older_than.filter(|_| only_orphans).unwrap_or(ORPHAN_AGE);
+    if !only_orphans {
+        prune_captures(&dataset, args)?;
+    }
+    let Orphans { files, bytes } = if yes { dataset.remove_orphans(age)? } else { dataset.orphans(age)? };
+    let orphans = format!("{} ({})", counted(files as i64, "orphan", "orphans"), DecimalBytes(bytes));
+    match (files, yes) {
+        (0, _) if !only_orphans => {}
+        (0, _) => say(format!("There are no orphans older than {}h.", age.num_hours())),
+        (_, true) => say(format!("Removed {orphans}.")),
+        (_, false) => say(format!("This would remove {orphans}. Add --yes to go ahead.")),
+    }
+    Ok(Status::Done)
+}
+
+fn prune_captures(dataset: &Dataset, args: Args) -> Result<()> {
     let mut session = Session::new(dataset.clone())?;
     let extent = if args.whole { Extent::Whole } else { Extent::Detail };
-    let chosen = args.choice.of(&dataset)?;
+    let chosen = args.choice.of(dataset)?;
     let old = old_ones(&mut session, &chosen, args.keep_last.unwrap_or(0), args.older_than)?;
     let doomed = chosen.only(|capture| old.contains(&capture.id) && extent.bytes(capture) > 0);
 
@@ -86,9 +114,8 @@ pub fn run(args: Args) -> Result<Status> {
         captures::list(&mut session, &doomed, |capture| extent.bytes(capture), &args.output)?;
         let advice = if doomed.captures().len() > 0 { " Add --yes to go ahead." } else { "" };
         say(format!("This would remove {}.{advice}", describe(&doomed.captures().collect_vec(), extent)));
-        return Ok(Status::Done);
+        return Ok(());
     }
-    dataset.clear_leftovers()?;
     let mut pruned = Vec::new();
     for capture in doomed.captures() {
         crate::interrupt::check()?;
@@ -98,9 +125,9 @@ pub fn run(args: Args) -> Result<Status> {
             say(format!("Left capture {} ({}) alone, since it changed meanwhile.", capture.id, capture.name));
         }
     }
-    captures::update_index(&dataset);
+    captures::update_index(dataset);
     say(format!("Removed {}.", describe(&pruned, extent)));
-    Ok(Status::Done)
+    Ok(())
 }
 
 fn old_ones(session: &mut Session, chosen: &Snapshot, spared: usize, age: Option<TimeDelta>) -> Result<HashSet<i64>> {

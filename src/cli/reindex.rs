@@ -16,7 +16,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A folder that `wavelake ingest` wrote
+    /// A folder or s3://BUCKET/PREFIX that `wavelake ingest` wrote
     dataset: PathBuf,
 }
 

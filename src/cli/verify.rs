@@ -19,7 +19,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A folder that `wavelake ingest` wrote
+    /// A folder or s3://BUCKET/PREFIX that `wavelake ingest` wrote
     dataset: PathBuf,
 
     /// Decode every row too, and not only each file's footer
@@ -44,6 +44,11 @@ pub fn run(args: Args) -> Result<Status> {
     if found.unfinished_writers > 0 {
         let writers = count(found.unfinished_writers, "writer is", "writers are");
         say("note", &format!("{writers} at work or died; the next ingest, label or prune clears up after the dead"));
+    }
+    if found.orphans > 0 {
+        let files = count(found.orphans, "file belongs", "files belong");
+        let advice = "other tools read such files until `wavelake prune --orphans` removes them";
+        say("note", &format!("{files} to no capture, since a writer is at work or died; {advice}"));
     }
     Ok(if found.faults.is_empty() { Status::Done } else { Status::CheckFailed })
 }

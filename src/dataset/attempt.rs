@@ -1,15 +1,18 @@
-//! The commit protocol: stage, sync, move into the table folders, create the manifest, remove what it replaced.
+//! The commit protocol: stage the files, save them, apply the rules again, and publish the manifest.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use super::catalog::Catalog;
 use super::manifest::{Manifest, TableFile};
 use super::rules::{Submission, Verdict};
+use super::store::Commit;
 use super::writer::{StagedFiles, TableWriter};
 use super::{Dataset, Turn};
-use crate::tables::{self, Columns, Health, LabelRow, Labels, Role, Table};
+use crate::tables::{Columns, Health, LabelRow, Labels, Role, Table};
 
 /// A revision that is being written. Dropping it leaves the dataset as it was.
 #[derive(Debug)]
@@ -26,6 +29,11 @@ pub enum Outcome {
     /// Another writer stored these files meanwhile. The labels went to its capture, so nothing is left to do.
     LostRace,
 }
+
+/// Another writer has changed what a commit was decided on, and the catalog knows of it now.
+#[derive(Debug, thiserror::Error)]
+#[error("another writer committed first")]
+pub(super) struct Overtaken;
 
 impl Attempt {
     /// Positive and below 2^53. It depends only on the measurement files.
@@ -56,32 +64,35 @@ impl Attempt {
     pub fn commit(self, health: Health) -> Result<Outcome> {
         let Self { dataset, submission, staged, .. } = self;
         // The slow part comes first, while other writers can still commit.
-        let mut files = staged.sync()?;
+        let tables = staged.save()?;
 
         // They may have changed the verdict since the admission.
-        let mut turn = dataset.take_turn()?;
-        let (replaced, labels) = match submission.judge(&turn.catalog)? {
-            Verdict::Write { replaced, labels } => (replaced, labels),
-            Verdict::Known(capture) => return turn.add_labels(&capture, &submission.labels).map(|_| Outcome::LostRace),
-        };
-        files.extend(stage_labels(&staged, &labels)?);
-        let Submission { name, measurements, supporting, options, rollups_only, .. } = *submission;
-        let manifest = Manifest {
-            id: staged.capture_id,
-            revision: turn.next_revision(staged.capture_id)?,
-            name,
-            labels,
-            health,
-            rollups_only,
-            options,
-            measurements,
-            supporting,
-            replaces: replaced.iter().map(|capture| capture.key()).collect(),
-            files: files.clone(),
-        };
-        let superseded = replaced.iter().flat_map(|capture| capture.files.clone()).collect();
-        turn.publish(manifest, &staged, &files, superseded)?;
-        Ok(Outcome::Committed)
+        dataset.in_turn(|turn| {
+            let (replaced, labels) = match submission.judge(&turn.catalog)? {
+                Verdict::Write { replaced, labels } => (replaced, labels),
+                Verdict::Known(capture) => {
+                    return turn.add_labels(&capture, &submission.labels).map(|_| Outcome::LostRace);
+                }
+            };
+            let new_files = [tables.clone(), stage_labels(&staged, &labels)?].concat();
+            let Submission { name, measurements, supporting, options, rollups_only, .. } = *submission.clone();
+            let manifest = Manifest {
+                id: staged.capture_id,
+                revision: turn.next_revision(staged.capture_id)?,
+                name,
+                labels,
+                health,
+                rollups_only,
+                options,
+                measurements,
+                supporting,
+                replaces: replaced.iter().map(|capture| capture.key()).collect(),
+                files: new_files.clone(),
+            };
+            let superseded = replaced.iter().flat_map(|capture| capture.files.clone()).collect();
+            turn.publish(&Commit { manifest, stage: &staged.stage, new_files, superseded })?;
+            Ok(Outcome::Committed)
+        })
     }
 }
 
@@ -90,10 +101,10 @@ pub(super) fn stage_labels(staged: &Arc<StagedFiles>, labels: &BTreeMap<String, 
     for (key, value) in labels.clone() {
         rows.push(LabelRow { key, value });
     }
-    let mut writer = TableWriter::new(staged.clone(), 0);
+    let mut writer = TableWriter::new(staged.clone(), staged.label_files.fetch_add(1, Ordering::Relaxed));
     writer.write(&mut rows)?;
     writer.finish()?;
-    staged.sync()
+    staged.save()
 }
 
 impl Turn<'_> {
@@ -103,60 +114,26 @@ impl Turn<'_> {
     }
 
     pub(super) fn stage(&self, capture_id: i64) -> Result<Arc<StagedFiles>> {
-        Ok(Arc::new(StagedFiles::new(self.dataset.folder.stage(&self.lock)?, capture_id)))
+        Ok(Arc::new(StagedFiles::new(self.lock.stage(self.dataset.store.clone())?, capture_id)))
     }
 
     pub(super) fn next_revision(&self, id: i64) -> Result<u32> {
         self.catalog.highest_revision(id).checked_add(1).with_context(|| format!("capture {id} has too many revisions"))
     }
 
-    pub(super) fn publish(
-        &mut self,
-        manifest: Manifest,
-        staged: &StagedFiles,
-        new_files: &[TableFile],
-        superseded: Vec<TableFile>,
-    ) -> Result<()> {
-        let stamp = self.lock.renew_stamp()?;
-        let json = serde_json::to_vec(&manifest)?;
-        let published = staged.stage.publish(new_files, manifest.key(), &json, &superseded);
-        match published {
-            Ok(()) => self.catalog.add_own(manifest, stamp),
-            // Only the folder knows how far it got. If this fails too, the stage stays for a later run to clear.
-            Err(_) => {
-                let attempt = staged.stage.attempt().to_owned();
-                if self.catalog.refresh().and_then(|()| self.remove_strays(&[attempt])).is_ok() {
-                    staged.stage.settle();
-                }
-            }
-        }
-        published
-    }
-
-    /// Clears away what writers left when they died.
-    pub(super) fn clear_leftovers(&self) -> Result<()> {
-        let folder = &self.dataset.folder;
-        let abandoned = folder.abandoned_attempts(&self.lock)?;
-        if !abandoned.is_empty() {
-            self.remove_strays(&abandoned)?;
-        }
-        abandoned.iter().try_for_each(|attempt| folder.remove_stage(attempt))
-    }
-
-    /// Removes the files that were superseded, and those that these attempts never committed.
-    fn remove_strays(&self, attempts: &[String]) -> Result<()> {
-        let folder = &self.dataset.folder;
-        // A writer may have died before its manifest was durable. The files that it replaced must outlast that.
-        folder.sync_manifests()?;
-        let committed = self.catalog.committed_files()?;
-        for table in tables::ALL {
-            for name in folder.table_files(table)? {
-                let abandoned = attempts.iter().any(|attempt| TableFile::attempt(&name) == Some(attempt));
-                if committed.get(&(table.name, name.as_str())).map_or(abandoned, |is_current| !is_current) {
-                    folder.remove_table_file(table.name, &name)?;
-                }
-            }
+    /// Other writers' commits that get in first only delay it, unless they make it [`Overtaken`].
+    pub(super) fn publish(&mut self, commit: &Commit) -> Result<()> {
+        while !self.lock.publish(&mut self.catalog, commit)? {
+            self.lock.catch_up(&mut self.catalog)?;
+            ensure!(still_follows(&commit.manifest, &self.catalog)?, Overtaken);
         }
         Ok(())
     }
+}
+
+/// The rules look only at the capture's own id and at the captures that share its files, all of which it replaces.
+fn still_follows(manifest: &Manifest, catalog: &Catalog) -> Result<bool> {
+    Ok(catalog.highest_revision(manifest.id) < manifest.revision
+        && manifest.replaces.iter().all(|&key| catalog.is_current(key))
+        && catalog.overlapping(&manifest.measurements)?.iter().all(|other| manifest.replaces.contains(&other.key())))
 }

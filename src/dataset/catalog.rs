@@ -8,17 +8,17 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::folder::{Folder, Stamp};
 use super::index::{Generation, Index};
 use super::manifest::{Capture, FileDigest, Manifest, Revision};
 use super::snapshot::Snapshot;
+use super::store::{Store, concurrently};
 
 /// The index may always lack this many commits.
 const SMALLEST_LAG: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Catalog {
-    folder: Arc<Folder>,
+    store: Arc<dyn Store>,
     revisions: HashMap<Revision, Arc<Capture>>,
     highest: BTreeMap<i64, Arc<Capture>>,
     replaced: HashSet<Revision>,
@@ -27,14 +27,14 @@ pub(super) struct Catalog {
     /// The newest generation that was seen, and its index unless that is unusable.
     generation: Option<Generation>,
     index: Option<Arc<Index>>,
-    /// The folder's stamp when this was last known to be complete.
-    stamp: Option<Stamp>,
+    /// A folder's stamp when this was last known to be complete.
+    pub stamp: Option<Vec<u8>>,
 }
 
 impl Catalog {
-    pub fn new(folder: Arc<Folder>) -> Self {
+    pub fn new(store: Arc<dyn Store>) -> Self {
         Self {
-            folder,
+            store,
             revisions: HashMap::default(),
             highest: BTreeMap::new(),
             replaced: HashSet::default(),
@@ -48,39 +48,40 @@ impl Catalog {
     /// Learns of the commits that are new.
     pub fn refresh(&mut self) -> Result<()> {
         // The index is looked for first, so that each commit in it is older than the listing.
-        let generation = Generation::newest(&self.folder);
-        let listed = self.folder.manifests()?;
+        let generation = Generation::newest(&*self.store);
+        let listed = self.store.manifests()?;
         if generation != self.generation {
             self.adopt(generation, &listed);
         }
         self.read_manifests(listed)
     }
 
-    pub fn without_index(folder: Arc<Folder>) -> Result<Self> {
-        let mut catalog = Self::new(folder);
-        catalog.read_manifests(catalog.folder.manifests()?)?;
-        Ok(catalog)
+    /// The same without a look at the index. Returns whether there were any.
+    pub fn read_new_commits(&mut self) -> Result<bool> {
+        let known = self.revisions.len();
+        self.read_manifests(self.store.manifests()?)?;
+        Ok(self.revisions.len() > known)
     }
 
     fn read_manifests(&mut self, mut listed: Vec<Revision>) -> Result<()> {
         loop {
             let replaced_before = self.replaced.len();
-            for key in listed {
-                if !self.revisions.contains_key(&key) {
-                    self.add(Manifest::read(&self.folder, key)?.into());
-                }
+            listed.retain(|&key| !self.has(key));
+            let store = &*self.store;
+            for manifest in concurrently(store.concurrency(), &listed, |&key| Manifest::read(store, key))? {
+                self.add(manifest.into());
             }
             // A listing is not atomic: it can show a replacement and miss the one just before it.
             if self.replaced.len() == replaced_before {
                 return Ok(());
             }
-            listed = self.folder.manifests()?;
+            listed = self.store.manifests()?;
         }
     }
 
     /// An index that is damaged, gone, or from other commits than these costs only time.
     fn adopt(&mut self, generation: Option<Generation>, listed: &[Revision]) {
-        let read = generation.and_then(|generation| Index::read(&self.folder, generation).ok());
+        let read = generation.and_then(|generation| Index::read(&*self.store, generation).ok());
         (self.generation, self.index) = (generation, None);
         if let Some((index, captures)) = read.filter(|(index, _)| index.is_made_from(listed)) {
             self.revisions.reserve(captures.len());
@@ -89,22 +90,12 @@ impl Catalog {
         }
     }
 
-    /// Refreshes only if someone else has committed, so that adding a capture need not list all the others.
-    pub fn catch_up(&mut self, stamp: Stamp) -> Result<()> {
-        if self.stamp.as_ref() != Some(&stamp) {
-            self.refresh()?;
-            self.stamp = Some(stamp);
-        }
-        Ok(())
-    }
-
-    pub fn add_own(&mut self, manifest: Manifest, stamp: Stamp) {
-        self.add(manifest.into());
-        self.stamp = Some(stamp);
+    pub fn has(&self, key: Revision) -> bool {
+        self.revisions.contains_key(&key)
     }
 
     pub fn add(&mut self, capture: Capture) {
-        if self.revisions.contains_key(&capture.key()) {
+        if self.has(capture.key()) {
             return;
         }
         let capture = Arc::new(capture);
@@ -157,7 +148,7 @@ impl Catalog {
         let shares_a_file = |manifest: &Arc<Manifest>| {
             measurements.iter().any(|file| manifest.measurements.binary_search(file).is_ok())
         };
-        candidates.map(|capture| capture.manifest(&self.folder).cloned()).filter_ok(shares_a_file).collect()
+        candidates.map(|capture| capture.manifest(&*self.store).cloned()).filter_ok(shares_a_file).collect()
     }
 
     /// The table and name of every revision's files, and whether they still count. This reads every manifest.
@@ -165,7 +156,7 @@ impl Catalog {
         let mut files = HashMap::default();
         for capture in self.revisions() {
             let is_current = self.is_current(capture.key());
-            for file in &capture.manifest(&self.folder)?.files {
+            for file in &capture.manifest(&*self.store)?.files {
                 *files.entry((file.table.as_str(), file.name.as_str())).or_default() |= is_current;
             }
         }
@@ -174,7 +165,7 @@ impl Catalog {
 
     pub fn snapshot(&self) -> Snapshot {
         let captures = self.highest.values().filter(|capture| self.is_live(capture)).cloned().collect();
-        Snapshot { folder: self.folder.clone(), captures, index: self.index.clone() }
+        Snapshot { store: self.store.clone(), captures, index: self.index.clone() }
     }
 }
 

@@ -1,41 +1,30 @@
-//! The layout of a dataset in a local folder. Every call to the file system is here.
+//! A dataset in a local folder. Writers take turns through a file lock, and move synced files into place.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::{slice, thread};
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use tempfile::{TempDir, TempPath};
 
+use super::catalog::Catalog;
 use super::encode;
-use super::manifest::{Revision, TableFile};
-use crate::tables::{self, Table};
+use super::manifest::{TableFile, objects};
+use super::stage::Stage;
+use super::store::{self, COMMITS, Cannot, Commit, EMPTY_FILE, LOCK_FILE, Lock, Store, VERSION_FILE, concurrently};
+use super::verify::Depth;
+use crate::tables;
 
-/// Rises whenever the layout or a column changes.
-pub const FORMAT_VERSION: u64 = 1;
-
-const VERSION_FILE: &str = "wavelake.json";
-const WRITE_LOCK: &str = "_wavelake.lock";
-const COMMITS: &str = "_commits";
-const INDEX: &str = "_index";
 const STAGING: &str = "_staging";
 const STAGE_LOCK: &str = "lock";
-/// Gives other readers the schema of a table that has no rows. No capture has the id 0.
-pub(super) const EMPTY_FILE: &str = "0-empty-0.parquet";
 
 /// Syncs that wait at the same time share a flush of the journal and of the disk's cache.
 const SYNC_THREADS: usize = 8;
-
-#[derive(Serialize, Deserialize)]
-struct Version {
-    format_version: u64,
-}
 
 #[derive(Debug)]
 pub(super) struct Folder {
@@ -50,26 +39,17 @@ impl Folder {
 
     pub fn open(path: &Path) -> Result<Self> {
         let root = fs::canonicalize(path).cannot("open", path)?;
-        ensure!(Self::exists_at(&root), "{} is not a dataset: it has no {VERSION_FILE}", path.display());
-        let file = path.join(VERSION_FILE);
-        let Version { format_version } = serde_json::from_slice(&fs::read(&file).cannot("read", &file)?)
-            .with_context(|| format!("{} is damaged", file.display()))?;
-        ensure!(
-            format_version == FORMAT_VERSION,
-            "{} has format version {format_version}, and this wavelake knows only version {FORMAT_VERSION}; \
-             use a newer wavelake",
-            path.display()
-        );
+        store::check_version(path, Self::exists_at(&root).then(|| read(&path.join(VERSION_FILE))).transpose()?)?;
         Ok(Self { root, temporary: None })
     }
 
     pub fn open_or_create(path: &Path) -> Result<Self> {
         if !Self::exists_at(path) {
+            refuse_table_folder(path)?;
             fs::create_dir_all(path).cannot("create the folder", path)?;
-            // The lock file is made first, so it marks a creation that is under way or was cut short.
             let is_empty = fs::read_dir(path).cannot("list", path)?.next().is_none();
             ensure!(
-                is_empty || path.join(WRITE_LOCK).exists(),
+                is_empty || path.join(LOCK_FILE).exists(),
                 "{} is not a dataset and is not empty; name a new or empty folder",
                 path.display()
             );
@@ -99,12 +79,12 @@ impl Folder {
             written.push(folder);
         }
         for table in tables::ALL {
-            let file = self.table_path(table.name, EMPTY_FILE);
+            let file = self.root.join(table.name).join(EMPTY_FILE);
             fs::write(&file, encode::empty_file(table)?).cannot("write", &file)?;
             written.push(file);
         }
         let draft = self.root.join(STAGING).join(VERSION_FILE);
-        fs::write(&draft, serde_json::to_vec(&Version { format_version: FORMAT_VERSION })?).cannot("write", &draft)?;
+        fs::write(&draft, store::version_file()?).cannot("write", &draft)?;
         written.push(draft.clone());
         self.sync(&written)?;
         fs::rename(&draft, self.root.join(VERSION_FILE)).cannot("move", &draft)?;
@@ -113,114 +93,179 @@ impl Folder {
         self.sync(&[self.root.as_path()].into_iter().chain(parent).map(Path::to_owned).collect_vec())
     }
 
-    pub fn root(&self) -> &Path {
+    fn stage_path(&self, attempt: &str) -> PathBuf {
+        self.root.join(STAGING).join(attempt)
+    }
+
+    /// Makes files and folders durable.
+    fn sync(&self, paths: &[PathBuf]) -> Result<()> {
+        if self.temporary.is_some() {
+            return Ok(());
+        }
+        let sync = |path: &PathBuf| File::open(path).and_then(|file| file.sync_all()).cannot("sync", path);
+        concurrently(SYNC_THREADS, paths, sync).map(drop)
+    }
+
+    /// A copy of a dataset without captures can lack the folder.
+    fn commits_folder(&self) -> Result<PathBuf> {
+        let commits = self.root.join(COMMITS);
+        if !commits.exists() {
+            fs::create_dir(&commits).cannot("create", &commits)?;
+            self.sync(slice::from_ref(&self.root))?;
+        }
+        Ok(commits)
+    }
+
+    /// Moves synced files to their tables, commits them by creating the manifest, and removes what they supersede.
+    fn move_into_place(&self, Commit { manifest, stage, new_files, superseded }: &Commit) -> Result<()> {
+        let (draft, commits) = (stage.folder.join(manifest.key().manifest_name()), self.commits_folder()?);
+        fs::write(&draft, serde_json::to_vec(manifest)?).cannot("write", &draft)?;
+
+        stage.unsettled.store(true, Ordering::Relaxed);
+        for file in new_files {
+            let target = self.root.join(file.object());
+            fs::rename(stage.file_path(&file.table, &file.name), &target).cannot("create", &target)?;
+        }
+        let table_folders =
+            |files: &[TableFile]| files.iter().map(|file| self.root.join(&file.table)).unique().collect_vec();
+        self.sync(&[table_folders(new_files), vec![draft.clone(), self.root.join(STAGING)]].concat())?;
+
+        let target = self.root.join(manifest.key().object());
+        TempPath::try_from_path(draft)?
+            .persist_noclobber(&target)
+            .map_err(io::Error::from)
+            .cannot("create", &target)?;
+        self.sync(&[commits])?;
+
+        self.remove(&objects(superseded))?;
+        self.sync(&table_folders(superseded))
+    }
+}
+
+impl Store for Folder {
+    fn root(&self) -> &Path {
         &self.root
     }
 
-    pub fn table_path(&self, table: &str, name: &str) -> PathBuf {
-        self.root.join(table).join(name)
+    fn concurrency(&self) -> usize {
+        1
     }
 
-    pub fn table_files(&self, table: &Table) -> Result<Vec<String>> {
-        list(&self.root.join(table.name))
+    /// Names that are not UTF-8 are not ours, and are left out.
+    fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let folder = self.root.join(folder);
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound && self.root.exists() => return Ok(Vec::new()),
+            entries => entries.cannot("list", &folder)?,
+        };
+        let names = entries.filter_map_ok(|entry| entry.file_name().into_string().ok());
+        names.collect::<io::Result<_>>().cannot("list", &folder)
     }
 
-    pub fn has_table_file(&self, table: &str, name: &str) -> bool {
-        self.table_path(table, name).exists()
+    fn exists(&self, object: &str) -> Result<bool> {
+        Ok(self.root.join(object).exists())
     }
 
-    pub fn read_table_file(&self, file: &TableFile) -> Result<Bytes> {
-        read(&self.table_path(&file.table, &file.name))
+    fn read(&self, object: &str) -> Result<Bytes> {
+        read(&self.root.join(object))
     }
 
-    /// For reading parts of it. Also gives its size.
-    pub fn open_table_file(&self, table: &str, name: &str) -> Result<(File, u64)> {
-        let path = self.table_path(table, name);
-        let file = File::open(&path).cannot("open", &path)?;
-        let size = file.metadata().cannot("open", &path)?.len();
-        Ok((file, size))
+    fn open(&self, object: &str, _: Depth) -> Result<File> {
+        let path = self.root.join(object);
+        File::open(&path).cannot("open", &path)
     }
 
-    pub fn remove_table_file(&self, table: &str, name: &str) -> Result<()> {
-        let path = self.table_path(table, name);
-        unless_missing(fs::remove_file(&path)).cannot("remove", &path)
-    }
-
-    pub fn manifest_path(&self, key: Revision) -> PathBuf {
-        self.root.join(COMMITS).join(key.manifest_name())
-    }
-
-    pub fn manifests(&self) -> Result<Vec<Revision>> {
-        Ok(list(&self.root.join(COMMITS))?.iter().filter_map(|name| Revision::from_manifest_name(name)).collect())
-    }
-
-    pub fn read_manifest(&self, key: Revision) -> Result<Bytes> {
-        read(&self.manifest_path(key))
-    }
-
-    pub fn sync_manifests(&self) -> Result<()> {
-        self.sync(&[self.root.join(COMMITS)])
-    }
-
-    pub fn index_path(&self, name: &str) -> PathBuf {
-        self.root.join(INDEX).join(name)
-    }
-
-    pub fn index_objects(&self) -> Result<Vec<String>> {
-        list_if_there(&self.root.join(INDEX))
-    }
-
-    pub fn read_index_object(&self, name: &str) -> Result<Bytes> {
-        read(&self.index_path(name))
-    }
-
-    /// It appears whole. A draft that a crash leaves has a name that starts with the object's.
-    pub fn create_index_object(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let (index, draft, target) =
-            (self.root.join(INDEX), self.index_path(&format!("{name}.draft")), self.index_path(name));
-        fs::create_dir_all(&index).cannot("create", &index)?;
+    /// A draft that a crash leaves has a name that starts with the object's.
+    fn write(&self, object: &str, bytes: Bytes) -> Result<()> {
+        let (draft, target) = (self.root.join(format!("{object}.draft")), self.root.join(object));
+        target.parent().into_iter().try_for_each(|folder| fs::create_dir_all(folder).cannot("create", folder))?;
         fs::write(&draft, bytes).cannot("write", &draft)?;
         self.sync(slice::from_ref(&draft))?;
         fs::rename(&draft, &target).cannot("create", &target)
     }
 
-    pub fn remove_index_object(&self, name: &str) -> Result<()> {
-        let path = self.index_path(name);
-        unless_missing(fs::remove_file(&path)).cannot("remove", &path)
+    fn remove(&self, objects: &[String]) -> Result<()> {
+        let mut paths = objects.iter().map(|object| self.root.join(object));
+        paths.try_for_each(|path| unless_missing(fs::remove_file(&path)).cannot("remove", &path))
     }
 
-    /// Waits until no other thread or process holds the lock.
-    pub fn lock(&self) -> Result<WriteLock> {
-        let path = self.root.join(WRITE_LOCK);
+    fn save(&self, stage: &Stage, files: &[TableFile]) -> Result<()> {
+        self.sync(&files.iter().map(|file| stage.file_path(&file.table, &file.name)).collect_vec())
+    }
+
+    fn lock(&self) -> Result<Box<dyn Lock + '_>> {
+        let path = self.root.join(LOCK_FILE);
         let file = open_lock(&path).cannot("write", &path)?;
         file.lock().cannot("lock", &path)?;
-        Ok(WriteLock { file, path })
+        Ok(Box::new(WriteLock { folder: self, file, path }))
     }
 
-    /// Needs the write lock, or the new stage could be taken for abandoned before it has its own.
-    pub fn stage(self: &Arc<Self>, _: &WriteLock) -> Result<Stage> {
-        let attempt = format!("{:016x}", rand::random::<u64>());
-        let path = self.stage_path(&attempt);
+    fn attempts(&self) -> Result<Option<Vec<String>>> {
+        self.list(STAGING).map(Some)
+    }
+}
+
+/// No other thread or process has one. The file holds a stamp that changes before each commit, so that adding a capture
+/// need not list all the others.
+struct WriteLock<'a> {
+    folder: &'a Folder,
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock for WriteLock<'_> {
+    fn catch_up(&mut self, catalog: &mut Catalog) -> Result<()> {
+        let mut stamp = Vec::new();
+        self.file.rewind().and_then(|()| self.file.read_to_end(&mut stamp)).cannot("read", &self.path)?;
+        if catalog.stamp.as_ref() != Some(&stamp) {
+            catalog.refresh()?;
+            catalog.stamp = Some(stamp);
+        }
+        Ok(())
+    }
+
+    /// Without the write lock, the new stage could be taken for abandoned before it has its own.
+    fn stage(&self, store: Arc<dyn Store>) -> Result<Stage> {
+        let attempt = Stage::new_attempt();
+        let path = self.folder.stage_path(&attempt);
         fs::create_dir_all(&path).cannot("create", &path)?;
         let lock = open_lock(&path.join(STAGE_LOCK)).cannot("write in", &path)?;
         lock.lock().cannot("lock", &path)?;
-        Ok(Stage { folder: self.clone(), attempt, path, unsettled: AtomicBool::new(false), _lock: lock })
+        Ok(Stage::new(store, attempt, path, Some(lock)))
     }
 
-    fn stage_path(&self, attempt: &str) -> PathBuf {
-        self.root.join(STAGING).join(attempt)
+    fn publish(&mut self, catalog: &mut Catalog, commit: &Commit) -> Result<bool> {
+        let stamp = format!("{:016x}\n", rand::random::<u64>()).into_bytes();
+        self.file.rewind().and_then(|()| self.file.write_all(&stamp)).cannot("write", &self.path)?;
+        let published = self.folder.move_into_place(commit);
+        let settled = if published.is_ok() {
+            catalog.add(commit.manifest.clone().into());
+            catalog.stamp = Some(stamp);
+            Ok(())
+        } else {
+            // Only the folder knows how far it got. If this fails too, the stage stays for a later run to clear.
+            catalog.refresh().and_then(|()| self.remove_strays(catalog, slice::from_ref(&commit.stage.attempt)))
+        };
+        commit.stage.unsettled.fetch_and(settled.is_err(), Ordering::Relaxed);
+        published.map(|()| true)
     }
 
-    /// Those that have a stage.
-    pub fn attempts(&self) -> Result<Vec<String>> {
-        list_if_there(&self.root.join(STAGING))
+    fn clear_leftovers(&self, catalog: &Catalog) -> Result<()> {
+        let abandoned = self.abandoned_attempts()?;
+        if !abandoned.is_empty() {
+            self.remove_strays(catalog, &abandoned)?;
+        }
+        let mut stages = abandoned.iter().map(|attempt| self.folder.stage_path(attempt));
+        stages.try_for_each(|path| unless_missing(fs::remove_dir_all(&path)).cannot("remove", &path))
     }
+}
 
+impl WriteLock<'_> {
     /// The attempts that have a stage and no living owner.
-    pub fn abandoned_attempts(&self, _: &WriteLock) -> Result<Vec<String>> {
+    fn abandoned_attempts(&self) -> Result<Vec<String>> {
         let mut abandoned = Vec::new();
-        for attempt in self.attempts()? {
-            let path = self.stage_path(&attempt);
+        for attempt in self.folder.list(STAGING)? {
+            let path = self.folder.stage_path(&attempt);
             match File::options().write(true).open(path.join(STAGE_LOCK)).map(|lock| lock.try_lock()) {
                 Ok(Ok(())) => abandoned.push(attempt),
                 Ok(Err(TryLockError::Error(error))) => return Err(error).cannot("lock", &path),
@@ -232,138 +277,40 @@ impl Folder {
         Ok(abandoned)
     }
 
-    pub fn remove_stage(&self, attempt: &str) -> Result<()> {
-        let path = self.stage_path(attempt);
-        unless_missing(fs::remove_dir_all(&path)).cannot("remove", &path)
-    }
-
-    /// Makes files and folders durable. The threads are its own: a pool's could all be waiting for the write lock.
-    fn sync(&self, paths: &[PathBuf]) -> Result<()> {
-        if self.temporary.is_some() || paths.is_empty() {
-            return Ok(());
+    /// Removes the files that were superseded, and those that these attempts never committed.
+    fn remove_strays(&self, catalog: &Catalog, attempts: &[String]) -> Result<()> {
+        let folder = self.folder;
+        // A writer may have died before its manifest was durable. The files that it replaced must outlast that.
+        folder.sync(&[folder.commits_folder()?])?;
+        let committed = catalog.committed_files()?;
+        for table in tables::ALL {
+            for name in folder.list(table.name)? {
+                let abandoned = attempts.iter().any(|attempt| TableFile::attempt(&name) == Some(attempt));
+                if committed.get(&(table.name, name.as_str())).map_or(abandoned, |is_current| !is_current) {
+                    folder.remove(&[format!("{}/{name}", table.name)])?;
+                }
+            }
         }
-        let sync_each = |paths: &[PathBuf]| {
-            paths.iter().try_for_each(|path| File::open(path).and_then(|file| file.sync_all()).cannot("sync", path))
-        };
-        thread::scope(|scope| {
-            let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS));
-            let threads = shares.map(|share| thread::Builder::new().spawn_scoped(scope, move || sync_each(share)));
-            threads.collect_vec().into_iter().try_for_each(|thread| match thread?.join() {
-                Ok(result) => result,
-                Err(_) => bail!("cannot sync {}", self.root.display()),
-            })
-        })
-    }
-}
-
-/// The content of the lock file, which changes before each commit.
-pub(super) type Stamp = Vec<u8>;
-
-pub(super) struct WriteLock {
-    file: File,
-    path: PathBuf,
-}
-
-impl WriteLock {
-    pub fn stamp(&self) -> Result<Stamp> {
-        let (mut file, mut stamp) = (&self.file, Stamp::new());
-        file.rewind().and_then(|()| file.read_to_end(&mut stamp)).cannot("read", &self.path)?;
-        Ok(stamp)
-    }
-
-    pub fn renew_stamp(&self) -> Result<Stamp> {
-        let (mut file, stamp) = (&self.file, format!("{:016x}\n", rand::random::<u64>()).into_bytes());
-        file.rewind().and_then(|()| file.write_all(&stamp)).cannot("write", &self.path)?;
-        Ok(stamp)
-    }
-}
-
-/// The locked folder in which one attempt writes.
-#[derive(Debug)]
-pub(super) struct Stage {
-    folder: Arc<Folder>,
-    attempt: String,
-    path: PathBuf,
-    /// The table folders may hold strays. The stage then outlives its owner, as the sign to look for them.
-    unsettled: AtomicBool,
-    _lock: File,
-}
-
-impl Stage {
-    pub fn attempt(&self) -> &str {
-        &self.attempt
-    }
-
-    pub fn file_path(&self, table: &str, name: &str) -> PathBuf {
-        self.path.join(format!("{table}-{name}"))
-    }
-
-    pub fn create(&self, table: &str, name: &str) -> io::Result<File> {
-        File::create_new(self.file_path(table, name))
-    }
-
-    pub fn sync(&self, files: &[TableFile]) -> Result<()> {
-        self.folder.sync(&files.iter().map(|file| self.file_path(&file.table, &file.name)).collect_vec())
-    }
-
-    /// Moves synced files to their tables, commits them by creating the manifest, and removes what they supersede.
-    pub fn publish(&self, files: &[TableFile], key: Revision, manifest: &[u8], superseded: &[TableFile]) -> Result<()> {
-        let folder = &self.folder;
-        let draft = self.path.join(key.manifest_name());
-        fs::write(&draft, manifest).cannot("write", &draft)?;
-
-        self.unsettled.store(true, Ordering::Relaxed);
-        for file in files {
-            let target = folder.table_path(&file.table, &file.name);
-            fs::rename(self.file_path(&file.table, &file.name), &target).cannot("create", &target)?;
-        }
-        let table_folders =
-            |files: &[TableFile]| files.iter().map(|file| folder.root.join(&file.table)).unique().collect_vec();
-        folder.sync(&[table_folders(files), vec![draft.clone(), folder.root.join(STAGING)]].concat())?;
-
-        let target = folder.manifest_path(key);
-        TempPath::try_from_path(draft)?
-            .persist_noclobber(&target)
-            .map_err(io::Error::from)
-            .cannot("create", &target)?;
-        folder.sync_manifests()?;
-
-        superseded.iter().try_for_each(|file| folder.remove_table_file(&file.table, &file.name))?;
-        folder.sync(&table_folders(superseded))?;
-        self.settle();
         Ok(())
     }
-
-    pub fn settle(&self) {
-        self.unsettled.store(false, Ordering::Relaxed);
-    }
 }
 
-impl Drop for Stage {
-    fn drop(&mut self) {
-        if !*self.unsettled.get_mut() {
-            // What cannot be removed now is cleared by a later run.
-            let _ = self.folder.remove_stage(&self.attempt);
-        }
+/// Other tools would take the files of a dataset in a table's folder for rows of that table.
+fn refuse_table_folder(path: &Path) -> Result<()> {
+    let path = std::path::absolute(path).cannot("open", path)?;
+    let is_table = |folder: &&Path| {
+        folder.file_name().and_then(|name| tables::named(name.to_str()?)).is_some()
+            && folder.parent().is_some_and(Folder::exists_at)
+    };
+    let existing = path.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    match existing.ancestors().find(is_table) {
+        Some(table) => bail!("{} is a table of another dataset; name a folder outside it", table.display()),
+        None => Ok(()),
     }
 }
 
 fn open_lock(path: &Path) -> io::Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).open(path)
-}
-
-/// Names that are not UTF-8 are not ours, and are left out.
-fn list(folder: &Path) -> Result<Vec<String>> {
-    let entries = fs::read_dir(folder).cannot("list", folder)?;
-    entries
-        .filter_map_ok(|entry| entry.file_name().into_string().ok())
-        .collect::<io::Result<_>>()
-        .cannot("list", folder)
-}
-
-/// Archives and version control drop empty folders.
-fn list_if_there(folder: &Path) -> Result<Vec<String>> {
-    if folder.exists() { list(folder) } else { Ok(Vec::new()) }
 }
 
 fn read(path: &Path) -> Result<Bytes> {
@@ -372,14 +319,4 @@ fn read(path: &Path) -> Result<Bytes> {
 
 fn unless_missing(result: io::Result<()>) -> io::Result<()> {
     result.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-trait Cannot<T> {
-    fn cannot(self, action: &str, path: &Path) -> Result<T>;
-}
-
-impl<T> Cannot<T> for io::Result<T> {
-    fn cannot(self, action: &str, path: &Path) -> Result<T> {
-        self.with_context(|| format!("cannot {action} {}", path.display()))
-    }
 }

@@ -16,9 +16,9 @@ use parquet::file::properties::WriterProperties;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::Catalog;
-use super::folder::Folder;
 use super::manifest::{Capture, Revision, digest};
 use super::snapshot::{Snapshot, all_columns};
+use super::store::{INDEX, Store, concurrently};
 use crate::tables::{self, Role, Table};
 
 /// MessagePack of [`Contents`], and then its BLAKE3 digest.
@@ -34,17 +34,21 @@ pub(super) struct Generation {
 
 impl Generation {
     /// An index that cannot be listed is no worse than none.
-    pub fn newest(folder: &Folder) -> Option<Self> {
-        let names = folder.index_objects().ok()?;
-        names.iter().filter_map(|name| Self::of(name).filter(|generation| generation.object(COMMITS) == *name)).max()
+    pub fn newest(store: &dyn Store) -> Option<Self> {
+        let names = store.list(INDEX).ok()?;
+        names.iter().filter_map(|name| Self::of(name).filter(|generation| generation.name(COMMITS) == *name)).max()
     }
 
-    fn of(object: &str) -> Option<Self> {
-        let (number, writer, _) = object.splitn(3, '-').collect_tuple()?;
+    fn of(name: &str) -> Option<Self> {
+        let (number, writer, _) = name.splitn(3, '-').collect_tuple()?;
         Some(Self { number: number.parse().ok()?, writer: u32::from_str_radix(writer, 16).ok()? })
     }
 
     fn object(self, part: &str) -> String {
+        format!("{INDEX}/{}", self.name(part))
+    }
+
+    fn name(self, part: &str) -> String {
         format!("{}-{:08x}-{part}", self.number, self.writer)
     }
 
@@ -79,10 +83,10 @@ pub(super) fn merged_tables() -> impl Iterator<Item = &'static Table> {
 }
 
 impl Index {
-    pub fn read(folder: &Folder, generation: Generation) -> Result<(Self, Vec<Capture>)> {
+    pub fn read(store: &dyn Store, generation: Generation) -> Result<(Self, Vec<Capture>)> {
         let name = generation.object(COMMITS);
-        let damaged = || format!("{} is damaged", folder.index_path(&name).display());
-        let bytes = folder.read_index_object(&name)?;
+        let damaged = || format!("{} is damaged", store.path(&name).display());
+        let bytes = store.read(&name)?;
         let (packed, _) =
             bytes.split_last_chunk().filter(|&(packed, sum)| blake3::hash(packed) == *sum).with_context(damaged)?;
         let Contents::<Capture> { digests, revisions } = rmp_serde::from_slice(packed).with_context(damaged)?;
@@ -92,18 +96,19 @@ impl Index {
     }
 
     /// Writes a new generation. The one before stays, for those who are reading it.
-    pub fn write(folder: &Folder, catalog: &Catalog) -> Result<()> {
-        let previous = Generation::newest(folder);
+    pub fn write(store: &dyn Store, catalog: &Catalog) -> Result<()> {
+        let previous = Generation::newest(store);
         let number = previous.map_or(0, |previous| previous.number).checked_add(1).context("too many generations")?;
         let generation = Generation { number, writer: rand::random() };
-        let written = write_generation(folder, catalog, generation);
+        let written = write_generation(store, catalog, generation);
 
-        let kept = [previous, written.is_ok().then_some(generation)];
-        for name in folder.index_objects()? {
-            if Generation::of(&name).is_some_and(|other| other.number <= number && !kept.contains(&Some(other))) {
-                folder.remove_index_object(&name)?;
-            }
-        }
+        // A rival with the same number may still be writing, and may turn out to be the one that counts.
+        let is_obsolete = |other: Generation| {
+            previous.is_some_and(|previous| other.number <= previous.number && other != previous)
+                || (other == generation && written.is_err())
+        };
+        let obsolete = store.list(INDEX)?.into_iter().filter(|name| Generation::of(name).is_some_and(is_obsolete));
+        store.remove(&obsolete.map(|name| format!("{INDEX}/{name}")).collect_vec())?;
         written
     }
 
@@ -120,29 +125,30 @@ impl Index {
     }
 
     /// A table's merged copy, as a Parquet file.
-    pub fn merged(&self, folder: &Folder, table: &Table) -> Result<Bytes> {
+    pub fn merged(&self, store: &dyn Store, table: &Table) -> Result<Bytes> {
         let merged = self.tables.get(table.name).with_context(|| format!("the index lacks {}", table.name))?;
         if let Some(parquet) = merged.parquet.get() {
             return Ok(parquet.clone());
         }
         let name = self.generation.table_object(table);
-        let parquet = folder.read_index_object(&name)?;
-        ensure!(digest(&parquet) == merged.digest, "{} is damaged", folder.index_path(&name).display());
+        let parquet = store.read(&name)?;
+        ensure!(digest(&parquet) == merged.digest, "{} is damaged", store.path(&name).display());
         Ok(merged.parquet.get_or_init(|| parquet).clone())
     }
 }
 
-fn write_generation(folder: &Folder, catalog: &Catalog, generation: Generation) -> Result<()> {
-    let (snapshot, mut digests) = (catalog.snapshot(), BTreeMap::new());
-    for table in merged_tables() {
-        let parquet = merge(&snapshot, table)?;
-        folder.create_index_object(&generation.table_object(table), &parquet)?;
-        digests.insert(table.name.to_owned(), digest(&parquet));
-    }
+fn write_generation(store: &dyn Store, catalog: &Catalog, generation: Generation) -> Result<()> {
+    let snapshot = catalog.snapshot();
+    let digests = concurrently(store.concurrency(), &merged_tables().collect_vec(), |table| {
+        let parquet = Bytes::from(merge(&snapshot, table)?);
+        store.write(&generation.table_object(table), parquet.clone())?;
+        Ok((table.name.to_owned(), digest(&parquet)))
+    })?;
+    let digests = digests.into_iter().collect();
     let revisions = catalog.revisions().sorted_unstable_by_key(|capture| capture.key()).collect();
     let mut bytes = rmp_serde::to_vec(&Contents { digests, revisions })?;
     bytes.extend(*blake3::hash(&bytes).as_bytes());
-    folder.create_index_object(&generation.object(COMMITS), &bytes)
+    store.write(&generation.object(COMMITS), bytes.into())
 }
 
 fn merge(snapshot: &Snapshot, table: &Table) -> Result<Vec<u8>> {

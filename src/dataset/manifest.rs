@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::folder::Folder;
+use super::store::{COMMITS, Store};
 use crate::tables::{self, Health, Role};
 
 /// BLAKE3, in hexadecimal.
@@ -95,12 +96,31 @@ impl TableFile {
         name.strip_suffix(".parquet")?.split('-').nth(1)
     }
 
+    /// The capture and the attempt, if the name is exactly what an attempt would give.
+    pub fn origin(name: &str) -> Option<(i64, &str)> {
+        let (id, attempt, part) = name.strip_suffix(".parquet")?.split('-').collect_tuple()?;
+        let is_attempt = attempt.len() == 16 && attempt.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_attempt && part.parse::<u32>().is_ok()).then_some((id.parse().ok()?, attempt))
+    }
+
+    pub fn object(&self) -> String {
+        format!("{}/{}", self.table, self.name)
+    }
+
     pub fn is_detail(&self) -> bool {
         tables::named(&self.table).is_some_and(|table| table.role == Role::Detail)
     }
 }
 
+pub(super) fn objects(files: &[TableFile]) -> Vec<String> {
+    files.iter().map(TableFile::object).collect()
+}
+
 impl Revision {
+    pub fn object(self) -> String {
+        format!("{COMMITS}/{}", self.manifest_name())
+    }
+
     pub fn manifest_name(self) -> String {
         format!("{}-{}.json", self.id, self.revision)
     }
@@ -116,20 +136,25 @@ impl Manifest {
         Revision { id: self.id, revision: self.revision }
     }
 
-    pub fn read(folder: &Folder, key: Revision) -> Result<Self> {
-        let manifest = Self::parse(&folder.read_manifest(key)?, key);
-        manifest.with_context(|| format!("{} is damaged", folder.manifest_path(key).display()))
+    pub fn read(store: &dyn Store, key: Revision) -> Result<Self> {
+        let manifest = Self::parse(&store.read(&key.object())?, key);
+        manifest.with_context(|| format!("{} is damaged", store.path(&key.object()).display()))
     }
 
     fn parse(json: &[u8], expected: Revision) -> Result<Self> {
         let manifest: Self = serde_json::from_slice(json)?;
         ensure!(manifest.key() == expected, "it holds another capture or revision than its name says");
-        // These names are read and removed, so they must not lead out of the dataset.
-        for name in manifest.files.iter().flat_map(|file| [&file.table, &file.name]) {
+        manifest.check_names()?;
+        Ok(manifest)
+    }
+
+    /// These names are read and removed, so they must not lead out of the dataset.
+    pub fn check_names(&self) -> Result<()> {
+        for name in self.files.iter().flat_map(|file| [&file.table, &file.name]) {
             let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
             ensure!(plain && !name.starts_with('.'), "{name:?} is not the name of a table or of its file");
         }
-        Ok(manifest)
+        Ok(())
     }
 }
 
@@ -161,11 +186,15 @@ impl Capture {
         self.measurement_keys.is_empty()
     }
 
-    pub(super) fn manifest(&self, folder: &Folder) -> Result<&Arc<Manifest>> {
+    pub(super) fn has_manifest(&self) -> bool {
+        self.manifest.get().is_some()
+    }
+
+    pub(super) fn manifest(&self, store: &dyn Store) -> Result<&Arc<Manifest>> {
         if let Some(manifest) = self.manifest.get() {
             return Ok(manifest);
         }
-        let manifest = Manifest::read(folder, self.key())?;
+        let manifest = Manifest::read(store, self.key())?;
         Ok(self.manifest.get_or_init(|| Arc::new(manifest)))
     }
 }

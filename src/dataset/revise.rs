@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::attempt::stage_labels;
 use super::manifest::{Capture, Manifest};
+use super::store::Commit;
 use super::{Dataset, Turn};
 use crate::tables::{Columns, Labels};
 
@@ -30,30 +31,32 @@ impl Extent {
 impl Dataset {
     /// Returns whether anything changed.
     pub fn edit_labels(&self, id: i64, set: &BTreeMap<String, String>, remove: &[String]) -> Result<bool> {
-        let mut turn = self.take_turn()?;
-        let capture =
-            turn.catalog.current(id).with_context(|| format!("capture {id} was removed or replaced meanwhile"))?;
-        let old = capture.manifest(&self.folder)?.clone();
-        turn.revise(&old, |new| {
-            new.labels.retain(|key, _| !remove.contains(key));
-            new.labels.extend(set.clone());
+        self.in_turn(|turn| {
+            let capture =
+                turn.catalog.current(id).with_context(|| format!("capture {id} was removed or replaced meanwhile"))?;
+            let old = capture.manifest(&*self.store)?.clone();
+            turn.revise(&old, |new| {
+                new.labels.retain(|key, _| !remove.contains(key));
+                new.labels.extend(set.clone());
+            })
         })
     }
 
     /// Returns false and does nothing if the capture has a newer revision, which might not have been chosen.
     pub fn prune(&self, capture: &Capture, extent: Extent) -> Result<bool> {
-        let mut turn = self.take_turn()?;
-        if !turn.catalog.is_current(capture.key()) {
-            return Ok(false);
-        }
-        turn.revise(capture.manifest(&self.folder)?, |new| match extent {
-            Extent::Detail => {
-                new.rollups_only = true;
-                new.files.retain(|file| !file.is_detail());
+        self.in_turn(|turn| {
+            if !turn.catalog.is_current(capture.key()) {
+                return Ok(false);
             }
-            Extent::Whole => {
-                (new.measurements, new.supporting, new.files, new.labels) = Default::default();
-            }
+            turn.revise(capture.manifest(&*self.store)?, |new| match extent {
+                Extent::Detail => {
+                    new.rollups_only = true;
+                    new.files.retain(|file| !file.is_detail());
+                }
+                Extent::Whole => {
+                    (new.measurements, new.supporting, new.files, new.labels) = Default::default();
+                }
+            })
         })
     }
 }
@@ -81,7 +84,7 @@ impl Turn<'_> {
         }
         let kept: HashSet<_> = new.files.iter().collect();
         let superseded = old.files.iter().filter(|file| !kept.contains(file)).cloned().collect();
-        self.publish(new, &staged, &new_files, superseded)?;
+        self.publish(&Commit { manifest: new, stage: &staged.stage, new_files, superseded })?;
         Ok(true)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use arrow::array::{AsArray, BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Int64Type, Schema, SchemaRef};
@@ -13,17 +13,20 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::reader::ChunkReader;
 
-use super::folder::Folder;
 use super::index::Index;
 use super::manifest::{Capture, TableFile};
+use super::store::{Cannot, Store, concurrently};
 use crate::tables::Table;
 
 /// Opening one capture's file costs about as much as reading this many captures in the merged copy.
 const MERGED_PER_FILE: usize = 64;
 
+/// So many small files are held in memory at once.
+const FILES_PER_THREAD: usize = 8;
+
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    pub(super) folder: Arc<Folder>,
+    pub(super) store: Arc<dyn Store>,
     pub(super) captures: Vec<Arc<Capture>>,
     pub(super) index: Option<Arc<Index>>,
 }
@@ -31,7 +34,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataFile {
     pub capture_id: i64,
-    /// Absolute.
+    /// Absolute, or a URL.
     pub path: PathBuf,
     pub size: u64,
 }
@@ -50,24 +53,30 @@ impl Snapshot {
     /// The same moment, with fewer captures.
     pub fn only(&self, mut admits: impl FnMut(&Capture) -> bool) -> Self {
         let captures = self.captures.iter().filter(|capture| admits(capture)).cloned().collect();
-        Self { folder: self.folder.clone(), captures, index: self.index.clone() }
+        Self { store: self.store.clone(), captures, index: self.index.clone() }
     }
 
     /// The files that hold the table's rows. There are none if it is empty. This reads each capture's manifest.
     pub fn files(&self, table: &Table) -> Result<Vec<DataFile>> {
-        let mut files = Vec::new();
-        for capture in self.captures() {
-            files.extend(self.files_of(capture, table)?.map(|file| DataFile {
-                capture_id: capture.id,
-                path: self.folder.table_path(&file.table, &file.name),
-                size: file.size,
-            }));
-        }
-        Ok(files)
+        let locate = |(capture_id, file): (i64, &TableFile)| DataFile {
+            capture_id,
+            path: self.store.path(&file.object()),
+            size: file.size,
+        };
+        Ok(self.files_of(self.captures().collect(), table)?.into_iter().map(locate).collect())
     }
 
-    fn files_of<'a>(&self, capture: &'a Capture, table: &'a Table) -> Result<impl Iterator<Item = &'a TableFile>> {
-        Ok(capture.manifest(&self.folder)?.files.iter().filter(|file| file.table == table.name))
+    /// Each with the id of its capture.
+    fn files_of<'a>(&self, captures: Vec<&'a Capture>, table: &Table) -> Result<Vec<(i64, &'a TableFile)>> {
+        let store = &*self.store;
+        let unread = captures.iter().filter(|capture| !capture.has_manifest()).collect_vec();
+        concurrently(store.concurrency(), &unread, |capture| capture.manifest(store).map(drop))?;
+        let mut files = Vec::new();
+        for capture in captures {
+            let own = capture.manifest(store)?.files.iter().filter(|file| file.table == table.name);
+            files.extend(own.map(|file| (capture.id, file)));
+        }
+        Ok(files)
     }
 
     /// Gives the rows of a small table to `take`, from the index where it has them. `columns` rise from 0.
@@ -83,7 +92,7 @@ impl Snapshot {
             let ids =
                 self.captures().filter(|capture| index.has(capture.key())).map(|capture| capture.id).collect_vec();
             if ids.len() * MERGED_PER_FILE > index.commits()
-                && let Ok(merged) = index.merged(&self.folder, table)
+                && let Ok(merged) = index.merged(&*self.store, table)
             {
                 merged_ids.extend(ids);
                 reader.read(merged, |batch| {
@@ -92,10 +101,12 @@ impl Snapshot {
                 })?;
             }
         }
-        for capture in self.captures().filter(|capture| !merged_ids.contains(&capture.id)) {
-            for file in self.files_of(capture, table)? {
-                let blame = || format!("cannot read {}", self.folder.table_path(&file.table, &file.name).display());
-                reader.read(self.folder.read_table_file(file)?, &mut take).with_context(blame)?;
+        let files = self.files_of(self.captures().filter(|it| !merged_ids.contains(&it.id)).collect(), table)?;
+        let threads = self.store.concurrency();
+        for files in files.chunks(threads * FILES_PER_THREAD) {
+            let contents = concurrently(threads, files, |(_, file)| self.store.read(&file.object()))?;
+            for ((_, file), parquet) in files.iter().zip(contents) {
+                reader.read(parquet, &mut take).cannot("read", &self.store.path(&file.object()))?;
             }
         }
         Ok(())

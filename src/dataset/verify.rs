@@ -6,14 +6,13 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::statistics::Statistics;
-use rayon::prelude::*;
 
 use super::Dataset;
 use super::catalog::Catalog;
-use super::folder::{EMPTY_FILE, Folder};
 use super::index::{Generation, Index, merged_tables};
 use super::manifest::{Capture, Manifest, Revision, TableFile};
 use super::snapshot::{TableReader, all_columns};
+use super::store::{EMPTY_FILE, Store, concurrently};
 use crate::interrupt;
 use crate::tables::{self, Table};
 
@@ -24,6 +23,8 @@ pub struct Verification {
     pub faults: Vec<String>,
     /// Writers that are at work or died. What they left is no fault.
     pub unfinished_writers: usize,
+    /// In a bucket, where writers leave no other sign: the files of such writers.
+    pub orphans: usize,
 }
 
 /// How much of each Parquet file is read.
@@ -35,9 +36,9 @@ pub enum Depth {
 
 impl Dataset {
     pub fn verify(&self, depth: Depth) -> Result<Verification> {
-        let catalog = Catalog::new(self.folder.clone());
+        let catalog = Catalog::new(self.store.clone());
         let mut check = Check {
-            folder: &self.folder,
+            store: &*self.store,
             catalog,
             seen: HashSet::default(),
             unreadable: Vec::new(),
@@ -52,7 +53,7 @@ impl Dataset {
 }
 
 struct Check<'a> {
-    folder: &'a Folder,
+    store: &'a dyn Store,
     /// From the manifests alone.
     catalog: Catalog,
     seen: HashSet<Revision>,
@@ -67,14 +68,16 @@ impl Check<'_> {
     }
 
     fn read_new_manifests(&mut self) -> Result<()> {
-        for key in self.folder.manifests()?.into_iter().sorted() {
-            if self.seen.insert(key) {
-                match Manifest::read(self.folder, key) {
-                    Ok(manifest) => self.catalog.add(manifest.into()),
-                    Err(error) => {
-                        self.unreadable.push(key.id);
-                        self.fault(error);
-                    }
+        let (store, mut keys) = (self.store, self.store.manifests()?);
+        keys.retain(|&key| self.seen.insert(key));
+        keys.sort();
+        let manifests = concurrently(store.concurrency(), &keys, |&key| Ok(Manifest::read(store, key)))?;
+        for (key, manifest) in keys.iter().zip(manifests) {
+            match manifest {
+                Ok(manifest) => self.catalog.add(manifest.into()),
+                Err(error) => {
+                    self.unreadable.push(key.id);
+                    self.fault(error);
                 }
             }
         }
@@ -82,68 +85,78 @@ impl Check<'_> {
     }
 
     fn files(&mut self, depth: Depth) -> Result<()> {
-        let (folder, snapshot) = (self.folder, self.catalog.snapshot());
+        let (store, snapshot) = (self.store, self.catalog.snapshot());
         let mut files = Vec::new();
         for capture in snapshot.captures() {
-            files.extend(capture.manifest(folder)?.files.iter().map(|file| (capture.id, file)));
+            files.extend(capture.manifest(store)?.files.iter().map(|file| (capture.id, file)));
         }
         (self.found.captures, self.found.files) = (snapshot.captures().len(), files.len());
-        let failure = |(id, file)| Some((id, file, check_file(folder, file, id, depth).err()?));
-        let failures: Vec<_> = files.into_par_iter().filter_map(failure).collect();
+        let threads = rayon::current_num_threads().max(if depth == Depth::Footers { store.concurrency() } else { 1 });
+        let failures = concurrently(threads, &files, |&(id, file)| {
+            interrupt::check()?;
+            Ok(check_file(store, file, id, depth).err().map(|error| (id, file, error)))
+        })?;
 
         self.read_new_manifests()?;
-        for (id, file, error) in failures {
+        for (id, file, error) in failures.into_iter().flatten() {
             if let Some(capture) = self.catalog.current(id)
-                && capture.manifest(folder)?.files.contains(file)
+                && capture.manifest(store)?.files.contains(file)
             {
                 self.fault(error.context(format!("capture {id} ({})", capture.name)));
             }
         }
-        for table in tables::ALL {
-            let reader = TableReader::new(table, &[])?;
-            let blame = || format!("{} is damaged", folder.table_path(table.name, EMPTY_FILE).display());
-            let opened = folder.open_table_file(table.name, EMPTY_FILE);
-            if let Err(error) = opened.and_then(|(file, _)| reader.open(file).with_context(blame)) {
-                self.fault(error);
-            }
-        }
+        let failures = concurrently(threads, tables::ALL, |table| {
+            let (reader, object) = (TableReader::new(table, &[])?, format!("{}/{EMPTY_FILE}", table.name));
+            let blame = || format!("{} is damaged", store.path(&object).display());
+            Ok(store.open(&object, Depth::Footers).and_then(|file| reader.open(file).with_context(blame)).err())
+        })?;
+        failures.into_iter().flatten().for_each(|error| self.fault(error));
         Ok(())
     }
 
     /// Other readers would count these files' rows.
     fn orphans(&mut self) -> Result<()> {
+        let store = self.store;
+        let listings = concurrently(store.concurrency(), tables::ALL, |table| Ok(store.list(table.name)))?;
         let mut present = Vec::new();
-        for table in tables::ALL {
-            // The check of its empty file has reported a folder that cannot be read.
-            let names = self.folder.table_files(table).unwrap_or_default();
+        for (table, names) in tables::ALL.iter().zip(listings) {
+            let names = names.map_err(|error| self.fault(error)).unwrap_or_default();
             present.extend(names.into_iter().filter(|name| name != EMPTY_FILE).sorted().map(|name| (table.name, name)));
         }
-        // A writer has a stage before it moves files, and until it has removed those that it replaced.
-        let stages_before = self.folder.attempts()?;
+        // In a folder, a writer has a stage before it moves files, and until it has removed those that it replaced.
+        let stages_before = store.attempts()?;
         self.read_new_manifests()?;
-        self.found.unfinished_writers = self.folder.attempts()?.len();
+        self.found.unfinished_writers = store.attempts()?.map_or(0, |attempts| attempts.len());
 
         let committed = self.catalog.committed_files()?;
-        let is_explained = |&(table, ref name): &(&str, String)| match committed.get(&(table, name.as_str())) {
-            Some(&is_current) => is_current || self.found.unfinished_writers > 0,
-            None => {
-                stages_before.iter().any(|attempt| TableFile::attempt(name) == Some(attempt))
-                    || self.unreadable.iter().any(|id| name.starts_with(&format!("{id}-")))
+        for (table, name) in present {
+            let is_explained = match committed.get(&(table, name.as_str())) {
+                Some(&is_current) => is_current || self.found.unfinished_writers > 0,
+                None => {
+                    stages_before.iter().flatten().any(|attempt| TableFile::attempt(&name) == Some(attempt))
+                        || self.unreadable.iter().any(|id| name.starts_with(&format!("{id}-")))
+                }
+            };
+            if is_explained {
+                continue;
             }
-        };
-        let suspects = present.into_iter().filter(|file| !is_explained(file)).collect_vec();
-        for (table, name) in suspects.iter().filter(|(table, name)| self.folder.has_table_file(table, name)) {
-            let path = self.folder.table_path(table, name);
-            self.found.faults.push(format!("{} belongs to no capture, but other tools would read it", path.display()));
+            let object = format!("{table}/{name}");
+            if stages_before.is_none() && TableFile::origin(&name).is_some() {
+                self.found.orphans += 1;
+            } else if store.exists(&object)? {
+                let path = store.path(&object);
+                let fault = format!("{} belongs to no capture, but other tools would read it", path.display());
+                self.found.faults.push(fault);
+            }
         }
         Ok(())
     }
 
     fn index(&mut self) -> Result<()> {
-        let Some(generation) = Generation::newest(self.folder) else { return Ok(()) };
+        let Some(generation) = Generation::newest(self.store) else { return Ok(()) };
         self.read_new_manifests()?;
         if let Err(error) = self.compare_index(generation)
-            && Generation::newest(self.folder) == Some(generation)
+            && Generation::newest(self.store) == Some(generation)
         {
             self.found.faults.push(format!("{error:#}; `wavelake reindex` writes the index again"));
         }
@@ -151,21 +164,21 @@ impl Check<'_> {
     }
 
     fn compare_index(&self, generation: Generation) -> Result<()> {
-        let (index, summaries) = Index::read(self.folder, generation)?;
+        let (index, summaries) = Index::read(self.store, generation)?;
         let committed: HashMap<_, _> = self.catalog.revisions().map(|capture| (capture.key(), capture)).collect();
         for summary in &summaries {
             let packed = |capture: &Capture| rmp_serde::to_vec(capture).ok();
             let agrees = committed.get(&summary.key()).is_some_and(|capture| packed(capture) == packed(summary));
-            ensure!(agrees, "the index disagrees with {}", self.folder.manifest_path(summary.key()).display());
+            ensure!(agrees, "the index disagrees with {}", self.store.path(&summary.key().object()).display());
         }
-        merged_tables().try_for_each(|table| index.merged(self.folder, table).map(drop))
+        merged_tables().try_for_each(|table| index.merged(self.store, table).map(drop))
     }
 }
 
-fn check_file(folder: &Folder, file: &TableFile, capture_id: i64, depth: Depth) -> Result<()> {
-    interrupt::check()?;
-    let (opened, size) = folder.open_table_file(&file.table, &file.name)?;
+fn check_file(store: &dyn Store, file: &TableFile, capture_id: i64, depth: Depth) -> Result<()> {
+    let opened = store.open(&file.object(), depth)?;
     let check = |table: &Table| {
+        let size = opened.metadata()?.len();
         ensure!(size == file.size, "it has {size} bytes, not {}", file.size);
         let columns = all_columns(table);
         let footer = TableReader::new(table, &columns)?.open(opened)?;
@@ -180,5 +193,5 @@ fn check_file(folder: &Folder, file: &TableFile, capture_id: i64, depth: Depth) 
         Ok(())
     };
     let checked = tables::named(&file.table).context("there is no such table").and_then(check);
-    checked.with_context(|| format!("{} is damaged", folder.table_path(&file.table, &file.name).display()))
+    checked.with_context(|| format!("{} is damaged", store.path(&file.object()).display()))
 }

@@ -3,16 +3,16 @@
 use std::fs::File;
 use std::marker::PhantomData;
 use std::mem::take;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use arrow::array::ArrayRef;
 
 use super::encode::FileEncoder;
-use super::folder::Stage;
 use super::locked;
 use super::manifest::TableFile;
+use super::stage::Stage;
 use crate::tables::Columns;
 
 /// What the writers of one attempt share.
@@ -20,6 +20,8 @@ use crate::tables::Columns;
 pub(super) struct StagedFiles {
     pub stage: Stage,
     pub capture_id: i64,
+    /// A commit that is decided again writes its labels again, under a new name.
+    pub label_files: AtomicU32,
     finished: Mutex<Vec<TableFile>>,
     /// Writers that hold rows, or lost some to an error.
     unfinished: AtomicUsize,
@@ -27,15 +29,21 @@ pub(super) struct StagedFiles {
 
 impl StagedFiles {
     pub fn new(stage: Stage, capture_id: i64) -> Self {
-        Self { stage, capture_id, finished: Mutex::default(), unfinished: AtomicUsize::new(0) }
+        Self {
+            stage,
+            capture_id,
+            label_files: AtomicU32::new(0),
+            finished: Mutex::default(),
+            unfinished: AtomicUsize::new(0),
+        }
     }
 
     /// Makes the files that were finished since the last call durable, and returns them.
-    pub fn sync(&self) -> Result<Vec<TableFile>> {
+    pub fn save(&self) -> Result<Vec<TableFile>> {
         ensure!(self.unfinished.load(Ordering::SeqCst) == 0, "a table was not written to its end");
         let mut files = take(&mut *locked(&self.finished));
         files.sort();
-        self.stage.sync(&files)?;
+        self.stage.store.save(&self.stage, &files)?;
         Ok(files)
     }
 }
@@ -50,7 +58,7 @@ pub struct TableWriter<C> {
 
 impl<C: Columns> TableWriter<C> {
     pub(super) fn new(staged: Arc<StagedFiles>, part: u32) -> Self {
-        let name = TableFile::name(staged.capture_id, staged.stage.attempt(), part);
+        let name = TableFile::name(staged.capture_id, &staged.stage.attempt, part);
         Self { staged, name, encoder: None, columns: PhantomData }
     }
 
@@ -69,7 +77,7 @@ impl<C: Columns> TableWriter<C> {
             Some(encoder) => encoder,
             None => {
                 self.staged.unfinished.fetch_add(1, Ordering::SeqCst);
-                let file = self.staged.stage.create(C::TABLE.name, &self.name)?;
+                let file = File::create_new(self.staged.stage.file_path(C::TABLE.name, &self.name))?;
                 FileEncoder::new(file, C::TABLE, self.staged.capture_id, arrays.first().map_or(0, |array| array.len()))?
             }
         };

@@ -70,7 +70,6 @@ fn type_name(column_type: ColumnType) -> String {
 
 /// DuckDB reads a path as a pattern, and as it stands only if that matches nothing. A pattern cannot hold a backslash.
 fn path_literal(path: &Path) -> Result<String> {
-    let path = std::path::absolute(path)?;
     let text = path.to_str().with_context(|| format!("DuckDB needs a path in UTF-8, not {}", path.display()))?;
     let can_be_pattern = cfg!(windows) || !text.contains('\\');
     let escape = |letter: char| {

@@ -16,7 +16,7 @@ pub fn open_source<P: Progress>(
     progress: impl FnOnce(u64) -> P,
     tell: impl FnMut(String),
 ) -> Result<(Dataset, Option<Report>)> {
-    if Dataset::exists_at(path) {
+    if Dataset::is_url(path) || Dataset::exists_at(path) {
         let unused = options.code_objects.is_empty() && options.source_root.is_none();
         ensure!(unused, "{} is a dataset: give --code-object and --source-root to `wavelake ingest`", path.display());
         return Ok((Dataset::open(path)?, None));

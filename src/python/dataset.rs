@@ -1,10 +1,10 @@
 //! `wavelake.Dataset`, and the session that its results share.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, TryLockError};
 use std::{process, thread};
 
 use anyhow::{Result, ensure};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -50,10 +50,11 @@ impl Dataset {
 
 #[pymethods]
 impl Dataset {
-    /// Its folder, which has a folder of Parquet files for each table.
+    /// Its folder, which has a folder of Parquet files for each table. In a bucket it is the URL, as a str.
     #[getter]
-    fn path(&self) -> PathBuf {
-        self.dataset.path().to_owned()
+    fn path(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let path = self.dataset.path();
+        if self.dataset.bucket().is_some() { path.as_os_str().into_py_any(py) } else { path.into_py_any(py) }
     }
 
     /// Run one SQL statement, with a keyword for the value of each `$name` in it.

@@ -23,7 +23,7 @@ use crate::query::{Limits, parse_size};
 /// Convert profiler output into a dataset of Parquet tables, or add it to one, and return the dataset.
 ///
 /// paths: One or several folders and files that rocprof wrote, and any loose code objects.
-/// dataset: It is created if need be.
+/// dataset: A folder or "s3://BUCKET/PREFIX". It is created if need be.
 /// labels: Attached to each capture.
 /// code_objects: Code objects, bundles or host programs, each as "[ID=]FILE[@ADDRESS]".
 /// source_root: Where to read source files that a capture has no snapshot of.
@@ -88,7 +88,7 @@ pub fn ingest(
     Err(error)
 }
 
-/// Open a dataset, or profiler output as it lies.
+/// Open a dataset in a folder or at "s3://BUCKET/PREFIX", or profiler output as it lies.
 ///
 /// Profiler output is ingested into a temporary dataset, with `code_objects` and `source_root` as in `ingest`. That is
 /// removed once neither it nor a result of it is in use. With a `memory_limit` such as "4G", large sorts and joins spill

@@ -13,6 +13,7 @@ pub mod output;
 mod parameter;
 mod plan;
 mod provider;
+mod remote;
 mod scope;
 pub mod script;
 mod session;

@@ -22,11 +22,12 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use itertools::Itertools;
 
+use super::remote::aside;
 use super::scope::Scope;
 use crate::dataset::{DataFile, Snapshot};
 use crate::tables::{CAPTURE_ID, Role, Table};
 
-/// The store whose root is the dataset's folder. That keeps the folder's name, whatever it is, out of URLs.
+/// The store whose root is the dataset. That keeps its name, whatever it is, out of URLs.
 pub(super) const STORE: &str = "wavelake://dataset";
 
 #[derive(Debug)]
@@ -40,43 +41,54 @@ impl DatasetTable {
         Self { table, schema: table.schema() }
     }
 
-    fn scan_index(
+    async fn scan_index(
         &self,
         state: &dyn Session,
-        snapshot: &Snapshot,
+        scope: &Scope,
+        snapshot: Snapshot,
         projection: Option<&Vec<usize>>,
     ) -> anyhow::Result<Arc<dyn ExecutionPlan>> {
         let wanted = projection.cloned().unwrap_or_else(|| (0..self.table.columns.len()).collect());
         let read = wanted.iter().copied().chain([0]).sorted().dedup().collect_vec();
         let schema = Arc::new(self.schema.project(&read)?);
         let mut rows = BatchCoalescer::new(schema.clone(), state.config().batch_size());
-        snapshot.read(self.table, &read, |batch| Ok(rows.push_batch(batch)?))?;
-        rows.finish_buffered_batch()?;
-        let batches = std::iter::from_fn(|| rows.next_completed_batch()).collect();
         let positions = wanted.iter().map(|column| read.partition_point(|other| other < column)).collect();
+        let table = self.table;
+        let read_all = move || {
+            snapshot.read(table, &read, |batch| Ok(rows.push_batch(batch)?))?;
+            rows.finish_buffered_batch()?;
+            Ok(std::iter::from_fn(|| rows.next_completed_batch()).collect())
+        };
+        let batches = aside(scope.dataset(), read_all).await?;
         Ok(MemorySourceConfig::try_new_exec(&[batches], schema, Some(positions))?)
     }
 
-    fn scan_files(
+    async fn scan_files(
         &self,
         state: &dyn Session,
         scope: &Scope,
-        snapshot: &Snapshot,
+        snapshot: Snapshot,
         projection: Option<&Vec<usize>>,
         limit: Option<usize>,
     ) -> anyhow::Result<Arc<dyn ExecutionPlan>> {
+        let (table, root) = (self.table, scope.dataset().path());
         let locate = |file: DataFile| {
-            anyhow::Ok(PartitionedFile::new(file.path.strip_prefix(scope.root())?.to_string_lossy(), file.size))
+            anyhow::Ok(PartitionedFile::new(file.path.strip_prefix(root)?.to_string_lossy(), file.size))
         };
-        let files: Vec<_> = snapshot.files(self.table)?.into_iter().map(locate).try_collect()?;
+        let files = aside(scope.dataset(), move || snapshot.files(table)).await?;
+        let files: Vec<_> = files.into_iter().map(locate).try_collect()?;
         if files.is_empty() {
             return Ok(Arc::new(EmptyExec::new(project_schema(&self.schema, projection)?)));
         }
-        let source =
+        let mut source =
             ParquetSource::new(self.schema()).with_table_parquet_options(state.default_table_options().parquet);
+        let partitions = state.config().target_partitions();
+        if let Some(remote) = scope.remote_files.clone() {
+            source = source.with_parquet_file_reader_factory(remote.readers(&files, partitions));
+        }
         let scan = FileScanConfigBuilder::new(ObjectStoreUrl::parse(STORE)?, Arc::new(source))
             .with_statistics(self.estimate(&files))
-            .with_file_groups(FileGroup::new(files).split_files(state.config().target_partitions()))
+            .with_file_groups(FileGroup::new(files).split_files(partitions))
             .with_projection_indices(projection.cloned())?
             .with_limit(limit);
         Ok(DataSourceExec::from_data_source(scan.build()))
@@ -124,8 +136,8 @@ impl TableProvider for DatasetTable {
         let snapshot = passing(scope.snapshot_for(self.table), state, filters)?;
         scope.note_scan(self.table, &snapshot);
         let plan = match self.table.role {
-            Role::Indexed => self.scan_index(state, &snapshot, projection),
-            Role::Plain | Role::Detail => self.scan_files(state, &scope, &snapshot, projection, limit),
+            Role::Indexed => self.scan_index(state, &scope, snapshot, projection).await,
+            Role::Plain | Role::Detail => self.scan_files(state, &scope, snapshot, projection, limit).await,
         };
         plan.map_err(|error| DataFusionError::Plan(format!("{error:#}")))
     }

@@ -1,11 +1,11 @@
 //! What one statement may read, and what it came to read. It travels in the session's configuration.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
+use super::remote::RemoteFiles;
 use crate::dataset::{Capture, Dataset, Snapshot};
 use crate::tables::{Role, Table};
 
@@ -16,6 +16,8 @@ pub(super) struct Scope {
     /// The captures whose own files are read, if not all. The tables of the index are not affected.
     opened: Option<Snapshot>,
     scanned: Mutex<Scanned>,
+    /// There are none in a local folder.
+    pub remote_files: Option<Arc<RemoteFiles>>,
 }
 
 #[derive(Debug, Default)]
@@ -28,7 +30,8 @@ struct Scanned {
 impl Scope {
     pub fn new(dataset: &Dataset, admits: impl Fn(&Capture) -> bool) -> Result<Self> {
         let snapshot = dataset.snapshot()?.only(admits);
-        Ok(Self { dataset: dataset.clone(), snapshot, opened: None, scanned: Mutex::default() })
+        let remote_files = RemoteFiles::of(dataset)?;
+        Ok(Self { dataset: dataset.clone(), snapshot, opened: None, scanned: Mutex::default(), remote_files })
     }
 
     pub fn opening_only(self, ids: &BTreeSet<i64>) -> Self {
@@ -39,8 +42,8 @@ impl Scope {
         self.opened.as_ref().filter(|_| table.role != Role::Indexed).unwrap_or(&self.snapshot)
     }
 
-    pub fn root(&self) -> &Path {
-        self.dataset.path()
+    pub fn dataset(&self) -> &Dataset {
+        &self.dataset
     }
 
     pub fn snapshot(&self) -> &Snapshot {

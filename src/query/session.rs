@@ -16,7 +16,6 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
-use object_store::local::LocalFileSystem;
 
 use super::answer::{plain, some_of, texts};
 use super::canned::expanded;
@@ -54,8 +53,7 @@ impl Session {
         config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
         let environment = limits.apply(&mut config).build_arc()?;
         let context = SessionContext::new_with_config_rt(config, environment);
-        let store = LocalFileSystem::new_with_prefix(dataset.path())?;
-        context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), Arc::new(store));
+        context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), dataset.object_store()?);
         Ok(Self { context, engine: Engine::new()?, dataset })
     }
 
