@@ -116,7 +116,7 @@ select
     then concat(
         'nearly all of it maps to ',
         case when line is null then 'no source line' else concat('one line, ', file, ':', line) end,
-        '; `hotspots`, `hotspots --group opcode` and `stalls` say more'
+        '; `hotspots`, `hotspots --group opcode`, `loops` and `stalls` say more'
     ) end as note
 from variants v
 join weighed w on w.variant = v.variant

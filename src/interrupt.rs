@@ -1,11 +1,14 @@
-//! Ctrl-C. It only raises a flag: work fails at its next [`check`], and clears up as after any other error.
+//! Ctrl-C and `kill`. They only raise a flag: work fails at its next [`check`], and clears up as after any other error.
 
 use std::io::{self, Read, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{SigId, flag, low_level};
 
 /// What shells report for a program that Ctrl-C ended.
 pub const EXIT_STATUS: u8 = 130;
@@ -13,22 +16,22 @@ pub const EXIT_STATUS: u8 = 130;
 /// How often whatever waits looks at the flag.
 pub const POLL_PERIOD: Duration = Duration::from_millis(20);
 
-static IS_RAISED: AtomicBool = AtomicBool::new(false);
-static SECOND_EXITS: AtomicBool = AtomicBool::new(true);
+static IS_RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static SECOND_EXITS: Mutex<Option<SigId>> = Mutex::new(None);
 
-/// From now on Ctrl-C raises the flag, and ends the process if it is raised already.
+/// From now on both signals raise the flag, and Ctrl-C ends the process if it is raised already. A second `SIGTERM`
+/// does not, since `timeout` sends two.
 pub fn catch() {
-    // Without a handler Ctrl-C still ends the process.
-    let _ = ctrlc::set_handler(|| {
-        if IS_RAISED.swap(true, Ordering::Relaxed) && SECOND_EXITS.load(Ordering::Relaxed) {
-            process::exit(EXIT_STATUS.into());
-        }
-    });
+    // Without a handler a signal still ends the process.
+    *SECOND_EXITS.lock().unwrap_or_else(PoisonError::into_inner) =
+        flag::register_conditional_shutdown(SIGINT, EXIT_STATUS.into(), IS_RAISED.clone()).ok();
+    let _ = [SIGINT, SIGTERM].map(|signal| flag::register(signal, IS_RAISED.clone()));
 }
 
-/// For the shell, which an impatient second Ctrl-C must not end.
-pub fn never_exit() {
-    SECOND_EXITS.store(false, Ordering::Relaxed);
+/// For the shell's prompt. An impatient second Ctrl-C must not end it, and `kill` must, although it looks at no flag.
+pub fn converse() {
+    SECOND_EXITS.lock().unwrap_or_else(PoisonError::into_inner).take().map(low_level::unregister);
+    let _ = flag::register_conditional_default(SIGTERM, Arc::new(AtomicBool::new(true)));
 }
 
 pub fn check() -> io::Result<()> {

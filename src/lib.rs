@@ -4,6 +4,8 @@
 
 pub mod interrupt;
 
+pub mod inputs;
+
 pub mod model;
 
 pub mod isa;

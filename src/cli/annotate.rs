@@ -40,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let mut out = Destination::open(args.output.as_deref().filter(|path| path.as_os_str() != "-"))?;
+    let mut out = Destination::open(args.output.as_deref())?;
     let source = source::open(&args.source, args.code, Needs::Totals)?;
     let listings = Listings::read(&mut Session::new(source.dataset)?, &args.filters, args.limit)?;
     let painter = out.painter();

@@ -1,7 +1,6 @@
 //! `wavelake completions` and `wavelake man`, from the same definitions as the help.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Command;
@@ -9,7 +8,7 @@ use clap_mangen::Man;
 
 use super::Status;
 use crate::query::did_you_mean;
-use crate::query::output::{Output, OutputArgs};
+use crate::query::output::{Destination, Output, OutputArgs};
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
@@ -47,12 +46,13 @@ pub fn completions(args: CompletionsArgs, mut program: Command) -> Result<Status
 }
 
 pub fn man(args: ManArgs, program: Command) -> Result<Status> {
-    if let Some(folder) = args.output {
-        let written = fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(program, &folder));
-        return written.map(|()| Status::Done).with_context(|| format!("cannot write to {}", folder.display()));
-    }
     let mut program = program.disable_help_subcommand(true);
     program.build();
+    if let Some(folder) = args.output {
+        Destination::create_folder(&folder)?;
+        program.get_subcommands().chain([&program]).try_for_each(|command| write_page(command, &folder))?;
+        return Ok(Status::Done);
+    }
     let subject = match &args.command {
         None => &program,
         Some(name) => program.find_subcommand(name).with_context(|| {
@@ -62,6 +62,13 @@ pub fn man(args: ManArgs, program: Command) -> Result<Status> {
     let mut page = Vec::new();
     Man::new(subject.clone()).render(&mut page)?;
     print(page)
+}
+
+fn write_page(command: &Command, folder: &Path) -> Result<()> {
+    let page = Man::new(command.clone());
+    let mut file = Destination::open(Some(&folder.join(page.get_filename())))?;
+    page.render(&mut file)?;
+    file.finish()
 }
 
 fn print(text: Vec<u8>) -> Result<Status> {

@@ -16,6 +16,7 @@ mod report;
 mod shell;
 mod source;
 mod sql;
+mod usage;
 mod verify;
 
 use std::ffi::OsString;
@@ -119,10 +120,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> Status {
             say("error", &format!("{error:#}"));
             Status::Failed
         }
-        Err(usage) => {
-            let _ = usage.print();
-            if usage.use_stderr() { Status::WrongUsage } else { Status::Done }
-        }
+        Err(wrong) => usage::report(&wrong),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::annotate::remark_on;
 use super::ingest::CodeArgs;
@@ -11,7 +11,7 @@ use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
 use crate::dataset::Dataset;
 use crate::diff::{Diff, Side};
-use crate::query::output::{Destination, say};
+use crate::query::output::Destination;
 use crate::query::{Filters, Session, parse_label};
 use crate::report::{Comparison, Report};
 
@@ -53,8 +53,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let path = Some(args.output.as_path()).filter(|path| path.as_os_str() != "-");
-    let mut out = Destination::open(path)?;
+    let mut out = Destination::open(Some(&args.output))?;
     let source = source::open(&args.source, args.code, Needs::Everything)?;
     let against =
         args.against.as_ref().map(|path| source::open(path, CodeArgs::default(), Needs::Totals)).transpose()?;
@@ -72,18 +71,14 @@ pub fn run(args: Args) -> Result<Status> {
     }
     remark_on(&report.listings);
     out.write_all(report.html(&name_of(&args.source), comparison)?.as_bytes())?;
-    out.finish()?;
-    path.iter().for_each(|path| say("wrote", &path.to_string_lossy()));
+    out.finish_aloud()?;
     Ok(against.map(|against| against.status).filter(|&status| status != Status::Done).unwrap_or(source.status))
 }
 
 fn measure_before(dataset: &Dataset, filters: &Filters) -> Result<Side> {
     let mut session = Session::new(dataset.clone())?;
     let side = Side::measure(&mut session, filters)?;
-    if side.is_empty() {
-        let answer = session.filtered("select 1", filters)?;
-        bail!("before: {}", session.why_empty(&answer, filters, "no kernel ran")?);
-    }
+    ensure!(!side.is_empty(), "before: {}", Side::why_empty(&mut session, filters)?);
     Ok(side)
 }
 

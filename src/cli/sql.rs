@@ -1,6 +1,5 @@
 //! `wavelake sql`
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
+use crate::inputs;
 use crate::query::output::{Output, OutputArgs};
 use crate::query::{Limits, Session, script};
 
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Status> {
     let text = match (args.query, file) {
         (Some(query), _) => query,
         (None, Some(file)) => {
-            File::open(file).and_then(script::read).with_context(|| format!("cannot read {}", file.display()))?
+            inputs::open(file).and_then(script::read).with_context(|| format!("cannot read {}", file.display()))?
         }
         (None, None) => script::read(io::stdin()).context("cannot read standard input")?,
     };

@@ -60,6 +60,9 @@ impl<'a> Intake<'a> {
         self.allowance = most_unpacked_bytes(file.size);
         let before = self.recognised.len();
         let outcome = File::open(&file.location).and_then(|mut source| self.take(file.clone(), &mut source, 0));
+        if self.recognised.len() > before {
+            crate::inputs::remember(&file.location);
+        }
         match outcome {
             Ok(()) if file.named && self.recognised.len() == before => self.discovery.problems.push(no_input(&file)),
             Ok(()) => {}

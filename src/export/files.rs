@@ -1,11 +1,10 @@
 //! Where an export's files go.
 
-use std::fs;
 use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::query::output::{Destination, say};
+use crate::query::output::Destination;
 
 #[derive(Debug, clap::Args)]
 pub struct Files {
@@ -18,25 +17,25 @@ pub struct Files {
     pub force: bool,
 }
 
-/// A file that is yet to be written, or stdout.
-pub(super) struct Place(Option<PathBuf>);
+/// A file that is yet to be written, or `-`.
+pub(super) struct Place(PathBuf);
 
 impl Files {
     /// A place for each default name. It fails before anything is written.
     pub(super) fn places(&self, names: &[String]) -> Result<Vec<Place>> {
         let path = self.output.as_deref().unwrap_or(Path::new("."));
-        let is_stdout = path == Path::new("-");
-        if is_stdout || !(path.is_dir() || path.to_string_lossy().ends_with(is_separator)) {
+        if path == Path::new("-") || !(path.is_dir() || path.to_string_lossy().ends_with(is_separator)) {
             let count = names.len();
             ensure!(count == 1, "this makes {count} files: give -o FOLDER/, or choose with --capture and --dispatch");
-            return Ok(vec![Place((!is_stdout).then(|| path.to_owned()))]);
+            return Ok(vec![Place(path.to_owned())]);
         }
-        fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        Destination::create_folder(path)?;
         // The profiler's own files have these names.
         let place = |name| {
             let file = path.join(name);
+            Destination::check(&file)?;
             ensure!(self.force || file.symlink_metadata().is_err(), "{} exists; --force replaces it", file.display());
-            Ok(Place(Some(file)))
+            Ok(Place(file))
         };
         names.iter().map(place).collect()
     }
@@ -50,11 +49,9 @@ impl Files {
 impl Place {
     /// A file appears only if `fill` succeeds.
     pub fn write(&self, fill: impl FnOnce(&mut Destination) -> Result<()>) -> Result<()> {
-        let mut destination = Destination::open(self.0.as_deref())?;
+        let mut destination = Destination::open(Some(&self.0))?;
         fill(&mut destination)?;
-        destination.finish()?;
-        self.0.iter().for_each(|path| say("wrote", &path.to_string_lossy()));
-        Ok(())
+        destination.finish_aloud()
     }
 }
 

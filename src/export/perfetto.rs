@@ -9,11 +9,11 @@ use anyhow::{Result, bail};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::Request;
 use super::files::short_name;
 use crate::query::output::say;
+use crate::query::output::text::printable;
 use crate::query::{Answer, Session};
 use crate::report::{Trace, rows};
 
@@ -39,6 +39,11 @@ pub fn write(session: &mut Session, request: &Request) -> Result<()> {
         }
         Ok(events.out.write_all(b"\n]}\n")?)
     })
+}
+
+/// A JSON string, with nothing in it that steers a terminal.
+fn quoted(text: &str) -> String {
+    printable(&serde_json::Value::from(text).to_string()).into_owned()
 }
 
 /// Cycles, written as the microseconds of that many nanoseconds.
@@ -77,7 +82,7 @@ impl Events<'_> {
 
     fn process(&mut self, name: &str) -> Result<usize> {
         self.processes += 1;
-        let name = json!(name);
+        let name = quoted(name);
         self.event(self.processes, format_args!(r#""ph":"M","name":"process_name","args":{{"name":{name}}}"#))?;
         Ok(self.processes)
     }
@@ -183,7 +188,7 @@ impl<'a, 'b> Capture<'a, 'b> {
 
     fn loops(&mut self) -> Result<()> {
         let names = rows::all::<Named>(self.ask(LOOP_NAMES)?)?;
-        let names: HashMap<_, _> = names.into_iter().map(|it| (it.id, json!(it.name).to_string())).collect();
+        let names: HashMap<_, _> = names.into_iter().map(|it| (it.id, quoted(&it.name))).collect();
         let passes = self.select("wave_id, loop_id, iteration, begin_time, cycles from loop_iterations")?;
         rows::for_each(passes, |[wave, loop_id, iteration, begin, cycles]| {
             let (Some(&track), Some(name)) = (self.tracks.get(&wave), names.get(&loop_id)) else { return Ok(()) };
@@ -236,8 +241,9 @@ impl<'a, 'b> Capture<'a, 'b> {
             let samples = rows::bound(self.session, sql, &[("capture", self.id), ("trace", trace)])?;
             let mut tracks = BTreeMap::new();
             rows::for_each(samples, |[counter, cu, time, value]| {
-                let named = || json!(format!("{}, CU {cu},", names.get(&(trace, counter)).map_or("", String::as_str)));
-                let (name, last) = tracks.entry((counter, cu)).or_insert_with(|| (named().to_string(), None));
+                let named =
+                    || quoted(&format!("{}, CU {cu},", names.get(&(trace, counter)).map_or("", String::as_str)));
+                let (name, last) = tracks.entry((counter, cu)).or_insert_with(|| (named(), None));
                 let mut begin = time - interval;
                 match last.replace(time) {
                     Some(last) if begin - last > interval / 2 => self.events.count(process, name, "events", last, 0)?,

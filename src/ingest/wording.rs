@@ -18,7 +18,7 @@ impl Report {
         let few = self.captures.len() <= MOST_CAPTURES_LISTED;
         let mut lines = Vec::new();
         for capture in &self.captures {
-            let problems = problem_lines(capture, if few { Severity::Note } else { Severity::Warning });
+            let problems = problem_lines(capture, if few { Severity::Note } else { least_telling(capture) });
             if few || !problems.is_empty() {
                 let outcome = capture.outcome.as_ref().map_or("not stored".to_owned(), describe);
                 lines.push(format!("{}: {outcome}", capture.name));
@@ -42,9 +42,16 @@ impl Report {
 
     /// Only what makes answers lack something.
     pub fn problem_lines(&self) -> Vec<String> {
-        let of_captures = self.captures.iter().flat_map(|capture| problem_lines(capture, Severity::Warning));
+        let of_captures = self.captures.iter().flat_map(|capture| problem_lines(capture, least_telling(capture)));
         of_captures.chain(diagnostic_lines(&self.problems, Severity::Warning)).collect()
     }
+}
+
+/// Notes say why a trace has no instructions, which matters if none has any.
+fn least_telling(capture: &CaptureReport) -> Severity {
+    let found = capture.outcome.as_ref().ok().and_then(|outcome| outcome.stored.as_ref());
+    let is_hollow = found.is_some_and(|found| found.traces > 0 && found.instructions == 0);
+    if is_hollow { Severity::Note } else { Severity::Warning }
 }
 
 fn describe(outcome: &Outcome) -> String {

@@ -16,6 +16,7 @@ use super::signals;
 use super::values::bound_values;
 use crate::dataset;
 use crate::interrupt::POLL_PERIOD;
+use crate::query::output::text::printable;
 use crate::query::{Limits, Session, user_queries};
 
 /// A dataset of Parquet tables, from `ingest` or `open`. Each canned query is a method.
@@ -83,7 +84,7 @@ impl Dataset {
     }
 
     fn __repr__(&self) -> String {
-        format!("<wavelake.Dataset {}>", self.dataset.path().display())
+        format!("<wavelake.Dataset {}>", printable(&self.dataset.path().to_string_lossy()))
     }
 }
 

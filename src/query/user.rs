@@ -70,7 +70,7 @@ impl UserQueries {
         ensure!(queries().iter().chain(&self.queries).all(|query| query.name != name), "`{name}` is a query already");
         ensure!(path.is_file(), "it is not a regular file");
         // Like the files that are part of the program, it lasts as long as the process.
-        let text = script::read(fs::File::open(path)?)?.leak();
+        let text = script::read(crate::inputs::open(path)?)?.leak();
         let mut query = SqlFile::parse(name.leak(), text.trim_start())?;
         for (position, parameter) in query.header.parameters.iter().enumerate() {
             let is_taken = query.header.parameters[..position].iter().any(|other| other.name == parameter.name);

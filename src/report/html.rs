@@ -11,6 +11,7 @@ use super::read::BySite;
 use super::table::Table;
 use super::timeline::{Room, Timeline, Trace};
 use super::{Comparison, Listings, page_code, rows};
+use crate::query::output::text::printable;
 use crate::query::{Answer, Filters, Request, Session, query_named};
 
 /// While the data is larger, listings lose their cheapest instructions, down to the fewest.
@@ -89,6 +90,7 @@ impl Report {
     pub fn html(mut self, title: &str, comparison: Option<Comparison>) -> Result<String> {
         self.data["title"] = title.into();
         self.data["comparison"] = json!(comparison);
+        make_printable(&mut self.data);
         let page = include_str!("page/page.html").replacen("/* style */", include_str!("page/page.css"), 1);
         let page = page.replacen("/* script */", SCRIPT, 1);
         Ok(page.replacen("\"data goes here\"", &self.fitting_json()?, 1))
@@ -108,6 +110,16 @@ impl Report {
             }
             most = (most * 2 / 3).max(FEWEST_INSTRUCTIONS);
         }
+    }
+}
+
+/// A browser would let a name reorder the text around it. Listings are printable as they are read.
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(make_printable),
+        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        _ => {}
     }
 }
 

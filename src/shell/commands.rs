@@ -1,6 +1,5 @@
 //! The shell's dot commands. Each canned query is one.
 
-use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::{Shell, describe, lines_of};
+use crate::inputs;
 use crate::query::output::{Destination, Format, Output, OutputArgs, say, text};
 use crate::query::{Invocation, SqlFile, did_you_mean, every_query, query_named, script};
 
@@ -117,7 +117,7 @@ fn redirect(file: Option<PathBuf>, shell: &mut Shell) -> Result<()> {
 
 fn read(path: &Path, shell: &mut Shell) -> Result<ControlFlow<()>> {
     ensure!(shell.read_depth < DEEPEST_READ, "files read each other more than {DEEPEST_READ} deep");
-    let text = File::open(path).and_then(script::read).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = inputs::open(path).and_then(script::read).with_context(|| format!("cannot read {}", path.display()))?;
     shell.read_depth += 1;
     let outcome = shell.run_script(lines_of(&text), &format!(" of {}", path.display()));
     shell.read_depth -= 1;

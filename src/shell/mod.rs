@@ -7,11 +7,12 @@ mod highlight;
 mod terminal;
 mod words;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytes;
 
 use crate::interrupt;
 use crate::query::output::{Output, OutputArgs, say};
@@ -41,9 +42,7 @@ impl Shell {
         if io::stdin().is_terminal() {
             terminal::converse(&mut self)?;
         } else {
-            let next_line = || interrupt::wait_for(|| io::stdin().lines().next().transpose()).transpose();
-            let lines = std::iter::from_fn(next_line).map(|line| line.context("cannot read standard input"));
-            _ = self.run_script(lines, "")?;
+            _ = self.run_script(piped_lines(), "")?;
         }
         self.output.finish()
     }
@@ -94,7 +93,7 @@ fn entries(lines: impl Iterator<Item = Result<String>>) -> impl Iterator<Item = 
                 Err(error) => return Some(Err(error)),
             };
             let (first, text) = entry.get_or_insert((number, String::new()));
-            text.extend([line.trim_start_matches('\u{feff}'), "\n"]);
+            text.extend([line.as_str(), "\n"]);
             // Reading all of a long statement again for each line would take quadratic time.
             if (number == *first || line.contains(';') || line.contains("*/")) && is_complete(text) {
                 break;
@@ -102,6 +101,18 @@ fn entries(lines: impl Iterator<Item = Result<String>>) -> impl Iterator<Item = 
         }
         entry.map(Ok)
     })
+}
+
+/// Each as soon as it comes, decoded as [`script::read`] does.
+fn piped_lines() -> impl Iterator<Item = Result<String>> {
+    let mut unread = Some(BufReader::new(DecodeReaderBytes::new(io::stdin())).lines());
+    let mut next = move || {
+        let Some(mut lines) = unread.take() else { return Ok(None) };
+        let (line, rest) = interrupt::wait_for(move || Ok((lines.next().transpose()?, lines)))?;
+        unread = Some(rest);
+        io::Result::Ok(line)
+    };
+    std::iter::from_fn(move || next().context("cannot read standard input").transpose())
 }
 
 fn lines_of(text: &str) -> impl Iterator<Item = Result<String>> {

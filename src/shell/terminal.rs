@@ -19,6 +19,7 @@ use super::highlight::highlighted;
 use super::{Shell, entries, is_complete, lines_of};
 use crate::interrupt;
 use crate::query::output::colour::{BOLD, Painter};
+use crate::query::output::text::printable;
 use crate::query::output::{Output, say};
 
 const HISTORY_ENTRIES: usize = 5000;
@@ -35,7 +36,7 @@ pub(super) fn converse(shell: &mut Shell) -> Result<()> {
     let history = history_file();
     let _ = history.as_ref().map(|file| editor.load_history(file));
     shell.most_rows = Some(MOST_ROWS);
-    interrupt::never_exit();
+    interrupt::converse();
     eprintln!("wavelake {}. End SQL with a semicolon; .help lists the commands.", env!("CARGO_PKG_VERSION"));
     loop {
         editor.set_helper(Some(SqlHelper { vocabulary: Vocabulary::of(&shell.session), painter: Painter::new(true) }));
@@ -96,10 +97,14 @@ impl Completer for SqlHelper {
     type Candidate = Pair;
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
-        let Some((start, words)) = self.vocabulary.complete(line, cursor) else {
-            return FilenameCompleter::new().complete_path(line, cursor);
+        let pair = |word: String| Pair { display: word.clone(), replacement: word };
+        let (start, mut offers) = match self.vocabulary.complete(line, cursor) {
+            Some((start, words)) => (start, words.into_iter().map(pair).collect()),
+            None => FilenameCompleter::new().complete_path(line, cursor)?,
         };
-        Ok((start, words.into_iter().map(|word| Pair { display: word.clone(), replacement: word }).collect()))
+        // The editor sends them to the terminal as they are.
+        offers.retain(|offer: &Pair| printable(&offer.replacement) == offer.replacement);
+        Ok((start, offers))
     }
 }
 

@@ -44,6 +44,7 @@ struct Loose {
 impl Candidates {
     pub fn new(given: &[GivenCode], discovery: &Discovery) -> Result<Self> {
         let read = |given: &GivenCode| -> Result<Given> {
+            crate::inputs::remember(&given.path);
             let file = InputFile::new(&given.path, true).with_context(|| given.path.display().to_string())?;
             Ok(Given { id: given.id, address: given.address, objects: ObjectFile::read_some(&file)? })
         };

@@ -100,6 +100,7 @@ fn read(file: &InputFile) -> Result<String, Diagnostic> {
     if file.size > LARGEST_SOURCE_BYTES {
         return Err(file.unreadable(format!("a source file may have at most {} MiB", LARGEST_SOURCE_BYTES >> 20)));
     }
+    crate::inputs::remember(&file.location);
     let mut text = String::new();
     file.text()?.read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
     Ok(text)

@@ -4,32 +4,57 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tempfile::TempPath;
 
 use super::colour::Painter;
-use super::text;
+use super::{say, text};
+use crate::dataset::Dataset;
+use crate::inputs;
 use crate::interrupt::{self, Abandonable, Checked};
 
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// These can lead to a file that a shell holds open.
+const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 pub struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
     is_stdout: bool,
+    /// As the user gave it.
+    path: Option<PathBuf>,
     /// The file being written, and the name that it will take.
     pending: Option<(TempPath, PathBuf)>,
 }
 
 impl Destination {
+    /// No path, or `-`, is stdout.
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self { is_stdout: true, ..Self::stream::<io::Stdout>(io::stdout()) }) };
-        Self::file(path).with_context(|| format!("cannot write {}", path.display()))
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+            return Ok(Self { is_stdout: true, ..Self::stream::<io::Stdout>(io::stdout()) });
+        };
+        let file = Self::file(path).map_err(|error| cannot_write(path, error))?;
+        Ok(Self { path: Some(path.to_owned()), ..file })
+    }
+
+    /// Makes a folder for files that are to be opened.
+    pub fn create_folder(path: &Path) -> Result<()> {
+        let created = spare_inputs(path).and_then(|()| fs::create_dir_all(path));
+        Ok(created.map_err(|error| cannot_write(path, error))?)
+    }
+
+    /// Fails for what [`Self::open`] refuses on principle, so that a command can ask before it writes any of its files.
+    pub fn check(path: &Path) -> Result<()> {
+        Ok(spare_inputs(&behind_links(path)).map_err(|error| cannot_write(path, error))?)
     }
 
     pub(super) fn new(writer: impl Write + Send + 'static, is_terminal: bool) -> Self {
         let writer = BufWriter::with_capacity(BUFFER_BYTES, Box::new(writer) as Box<dyn Write + Send>);
-        Self { writer, is_terminal, is_stdout: false, pending: None }
+        Self { writer, is_terminal, is_stdout: false, path: None, pending: None }
     }
 
     fn stream<W: IsTerminal + Send + Sync + 'static>(writer: W) -> Self
@@ -42,12 +67,14 @@ impl Destination {
 
     fn file(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
-        // A device or a pipe cannot be replaced, and `/dev/stdout` can lead to a file that a shell holds open.
-        if existing.as_ref().is_some_and(|existing| !existing.is_file() || path.starts_with("/dev/stdout")) {
+        let is_descriptor = DESCRIPTORS.iter().any(|name| path.starts_with(name));
+        // A device or a pipe cannot be replaced.
+        if is_descriptor || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             let path = path.to_owned();
             return interrupt::wait_for(|| File::options().append(true).open(path)).map(Self::stream::<File>);
         }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = std::path::absolute(behind_links(path))?;
+        spare_inputs(&target)?;
         let (file, temporary) = tempfile::Builder::new()
             .prefix(".wavelake-")
             .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?
@@ -78,19 +105,34 @@ impl Destination {
         self.write_all(text.as_bytes())
     }
 
+    /// The same characters for any reader of JSON, but none that steers a terminal or reorders a line.
+    pub fn write_json(&mut self, json: &str) -> io::Result<()> {
+        self.write_all(text::printable_lines(json).as_bytes())
+    }
+
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        let Some((temporary, target)) = self.pending else { return Ok(()) };
+        let Some((temporary, target)) = self.pending.take() else { return Ok(()) };
         let publish = || {
+            // Most inputs are read after the destination is opened.
+            spare_inputs(&target)?;
             File::open(&temporary)?.sync_all()?;
             temporary.persist(&target).map_err(|failure| failure.error)
         };
-        publish().with_context(|| format!("cannot write {}", target.display()))
+        Ok(publish().map_err(|error| self.named(error))?)
+    }
+
+    /// Also says which file it wrote.
+    pub fn finish_aloud(self) -> Result<()> {
+        let path = self.path.clone();
+        self.finish()?;
+        path.iter().for_each(|path| say("wrote", &path.to_string_lossy()));
+        Ok(())
     }
 
     fn named(&self, error: io::Error) -> io::Error {
-        match &self.pending {
-            Some((_, target)) => io::Error::new(error.kind(), format!("cannot write {}: {error}", target.display())),
+        match &self.path {
+            Some(path) => cannot_write(path, error),
             None => error,
         }
     }
@@ -104,4 +146,24 @@ impl Write for Destination {
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| self.named(error))
     }
+}
+
+fn cannot_write(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+}
+
+/// Unlike `canonicalize`, it also follows a link to a file that is yet to be.
+fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+fn spare_inputs(path: &Path) -> io::Result<()> {
+    let existing = std::path::absolute(path)?.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+    let why = match existing.ancestors().find(|folder| Dataset::exists_at(folder)) {
+        Some(dataset) => format!("that is inside the dataset {}; name a place outside it", dataset.display()),
+        None if inputs::contains(path) => "it is an input of this command; name another file".to_owned(),
+        None => return Ok(()),
+    };
+    Err(io::Error::other(why))
 }

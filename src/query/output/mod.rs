@@ -74,7 +74,7 @@ pub struct Output {
 
 impl Output {
     pub fn open(args: &OutputArgs) -> Result<Self> {
-        let path = args.output.as_deref().filter(|&path| path != Path::new("-"));
+        let path = args.output.as_deref();
         let format = args.format.or_else(|| Format::of_file(path?)).unwrap_or(Format::Table);
         Ok(Self { format, destination: Destination::open(path)?, has_result: false })
     }
@@ -131,8 +131,8 @@ impl Output {
             Format::Csv => write_csv(answer, out),
             Format::Json => write_json(answer, out),
             Format::Markdown => write_markdown(answer, out),
-            Format::Parquet => write_parquet(answer, out),
-            Format::Arrow => write_arrow(answer, out),
+            Format::Parquet => write_parquet(answer, out).map_err(unwrapped),
+            Format::Arrow => write_arrow(answer, out).map_err(unwrapped),
         }?;
         Ok(out.flush()?)
     }
@@ -145,9 +145,14 @@ pub fn say(kind: &str, message: &str) {
         "warning" => AnsiColor::Yellow.on_default().bold(),
         _ => FAINT,
     };
+    // A line end in a name must not start what passes for another message. Only errors have lines of their own.
+    let message = match kind {
+        "error" => text::printable_lines(message).replace('\n', "\n  "),
+        _ => text::printable(message).into_owned(),
+    };
     let kind = Painter::new(io::stderr().is_terminal()).paint(ink, &format!("{kind}:"));
     // There is nowhere left to report that stderr failed.
-    let _ = writeln!(io::stderr(), "{kind} {}", text::printable_lines(message));
+    let _ = writeln!(io::stderr(), "{kind} {message}");
 }
 
 fn write_csv(answer: &mut Answer, out: &mut Destination) -> Result<()> {
@@ -178,7 +183,7 @@ fn write_json(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     for batch in answer {
         let array = json_array(&batch?)?;
         out.write_text(opening)?;
-        out.write_text(array.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).context("no JSON array")?)?;
+        out.write_json(array.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).context("no JSON array")?)?;
         opening = ",";
     }
     Ok(out.write_text(if opening == "[" { "[]\n" } else { "]\n" })?)
@@ -225,6 +230,12 @@ fn write_arrow(answer: &mut Answer, out: &mut Destination) -> Result<()> {
         writer.write(&cast_to(&schema, &batch?)?)?;
     }
     Ok(writer.finish()?)
+}
+
+/// The writers' errors repeat the cause that they wrap.
+fn unwrapped(error: anyhow::Error) -> anyhow::Error {
+    let cause = error.chain().find_map(|cause| cause.downcast_ref::<io::Error>());
+    cause.map(|cause| io::Error::new(cause.kind(), cause.to_string()).into()).unwrap_or(error)
 }
 
 /// Not every reader knows string views.

@@ -15,9 +15,10 @@ pub fn printable_lines(text: &str) -> Cow<'_, str> {
     escaped(text, |letter| letter != '\n' && steers(letter))
 }
 
-/// Control characters, and those that reorder the text around them.
+/// Control characters, separators of lines, and those that reorder the text around them.
 fn steers(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
@@ -47,7 +48,8 @@ pub fn markdown(text: &str) -> String {
         }
         escaped.push(letter);
     }
-    escaped
+    // GitHub would make links of these.
+    escaped.replace("://", r"\://").replace("www.", r"www\.")
 }
 
 /// Replaces the middle with `…`. A path keeps its file's name if it can.
