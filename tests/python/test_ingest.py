@@ -124,3 +124,14 @@ def test_what_cannot_be_opened_is_named(tmp_path):
         wavelake.open(tmp_path / "absent")
     with pytest.raises(wavelake.DatasetError, match="(?s)neither a dataset nor.*holds nothing"):
         wavelake.open(tmp_path)
+
+
+def test_a_hostile_name_steers_no_terminal(trace_without_code, tmp_path):
+    name = "EVIL\x1b[2J\u202e"
+    with pytest.warns(wavelake.DataWarning) as warned:
+        ds = wavelake.ingest(trace_without_code.rename(tmp_path / name), tmp_path / f"ds {name}")
+        result = ds.summary()
+    with pytest.raises(wavelake.DatasetError) as raised:
+        wavelake.open(tmp_path / f"no {name}")
+    shown = [*map(repr, [ds, ds.report, ds.report.captures[0], result]), str(warned[0].message), str(raised.value)]
+    assert all("EVIL" in text and "\x1b" not in text and "\u202e" not in text for text in shown), shown

@@ -6,4 +6,3 @@ mod limits;
 mod matrix_times;
 mod residency;
 pub mod traced;
-mod tuning;

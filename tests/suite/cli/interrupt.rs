@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use itertools::Itertools;
 
+use crate::support::process::send;
 use crate::support::{Scratch, eventually};
 
 fn start(scratch: &Scratch, arguments: &[&str]) -> Child {
@@ -22,7 +23,7 @@ fn under(scratch: &Scratch, folder: &str) -> Vec<String> {
 
 #[track_caller]
 fn interrupt(scratch: &Scratch, mut child: Child) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    send(&child, "INT");
     let status = eventually(|| child.try_wait().unwrap(), Option::is_some).unwrap();
     assert_eq!(status.code(), Some(130));
     assert!(!std::io::read_to_string(child.stderr.unwrap()).unwrap().contains("error"));

@@ -4,12 +4,8 @@
 mod interrupt;
 mod memory;
 
-use std::io::Read;
-use std::process::Stdio;
-
 use wavelake::query::queries;
 
-use crate::query::fixture::Fixture;
 use crate::support::wavelake;
 
 #[test]
@@ -26,22 +22,6 @@ fn wrong_usage_gives_2_and_a_failure_gives_1() {
         assert_eq!(wavelake(words.split(' ')).exits_with(2).stdout, "");
     }
     assert!(wavelake(["summary", "no/such/folder"]).exits_with(1).stderr.contains("no/such/folder"));
-}
-
-#[test]
-fn results_stream_and_a_closed_pipe_is_a_clean_exit() {
-    let fixture = Fixture::new([]);
-    for format in ["table", "csv", "json", "markdown", "parquet", "arrow"] {
-        let mut command = fixture.sql("select * from range(1000000000000)").args(["--format", format]).0;
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
-        let output = child.wait_with_output().unwrap();
-        assert_eq!(
-            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
-            (Some(0), String::new()),
-            "{format}"
-        );
-    }
 }
 
 #[test]

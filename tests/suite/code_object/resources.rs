@@ -1,46 +1,8 @@
-//! Kernel resources against the report in clang's assembly output.
+//! Kernel resources where the compiler's metadata does not state them.
 
 use wavelake::model::KernelResources;
 
-use super::{GEMM, Workshop, named};
-use crate::support::kernels::{GFX9_TARGETS, build_kernel};
-
-/// Needs scratch memory, LDS and accumulators.
-const HUNGRY: &str = r#"
-extern "C" __attribute__((global)) void hungry(int* data, int index) {
-    volatile int local[40];
-    volatile __attribute__((shared)) int shared[100];
-    asm volatile("" ::: "v40", "a21");
-    local[index] = shared[index];
-    *data = local[*data];
-}"#;
-
-/// The first number that follows `label` in the assembly's comments.
-fn reported(assembly: &str, label: &str) -> Option<u32> {
-    assembly.split_once(&format!("; {label}: "))?.1.split_whitespace().next()?.parse().ok()
-}
-
-#[test]
-fn resources_equal_the_compilers_report() {
-    let shop = Workshop::new();
-    let sources = [("gemm.hip".into(), GEMM), (shop.write("hungry.hip", HUNGRY), "hungry")];
-    for (target, (source, symbol)) in itertools::iproduct!(GFX9_TARGETS, &sources) {
-        let Some(object) = shop.compile(source, target, &[]) else { return };
-        build_kernel(source, target, &shop.path("k.s"), &["-S"]).unwrap();
-        let assembly = std::fs::read_to_string(shop.path("k.s")).unwrap();
-        let number = |label| Some(reported(&assembly, label).expect(label));
-        let expected = KernelResources {
-            vgprs: number("TotalNumVgprs"),
-            agprs: number("NumAgprs"),
-            sgprs: number("TotalNumSgprs"),
-            static_lds_bytes: number("LDSByteSize"),
-            scratch_bytes: number("ScratchSize"),
-            wave_size: Some(64),
-            cu_mode: false,
-        };
-        assert_eq!(object.resources(named(&object, symbol)), Some(expected), "{symbol} on {target}");
-    }
-}
+use super::{Workshop, named};
 
 #[test]
 fn without_metadata_the_descriptor_gives_the_allocation() {

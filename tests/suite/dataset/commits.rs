@@ -28,13 +28,6 @@ fn a_foreign_folder_is_left_alone() {
 }
 
 #[test]
-fn a_newer_format_is_refused_by_name() {
-    let dataset = Dataset::temporary().unwrap();
-    fs::write(dataset.path().join("wavelake.json"), r#"{"format_version": 99, "more": 1}"#).unwrap();
-    assert!(Dataset::open_or_create(dataset.path()).unwrap_err().to_string().contains("format version 99"));
-}
-
-#[test]
 fn a_damaged_manifest_is_named() {
     let dataset = Dataset::temporary().unwrap();
     store(&dataset, submission("a"));

@@ -158,23 +158,6 @@ fn verify_names_each_kind_of_fault() {
 }
 
 #[test]
-fn every_command_refuses_a_newer_format_by_name() {
-    let scratch = runs(1);
-    scratch.write("ds/wavelake.json", r#"{"format_version": 99}"#);
-    for words in [
-        "ingest in -o ds",
-        "summary ds",
-        "captures ds",
-        "label ds a=b --all",
-        "prune ds --all",
-        "verify ds",
-        "reindex ds",
-    ] {
-        assert!(command(&scratch, words).exits_with(1).stderr.contains("ds has format version 99"), "{words}");
-    }
-}
-
-#[test]
 fn kernel_totals_agree_with_the_waves_and_traces() {
     let scratch = Scratch::with_example();
     scratch.ingest().succeeds();

@@ -1,14 +1,13 @@
-//! Real processes that race, are killed, may not write, or run out of space.
+//! Real processes that race, are stopped, may not write, or run out of space.
 
 #![cfg(unix)]
 
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
-use std::time::Instant;
 
-use rand::{Rng, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
@@ -60,31 +59,42 @@ fn eight_ingests_add_to_a_dataset_while_it_is_queried() {
     assert!(scratch.path("ds/_index").exists());
 }
 
-/// `WAVELAKE_KILLS` sets how many.
+/// A new dataset, a prune, a revision that undoes it, and the removal of everything; each with what it leaves.
+const STEPS: [(&str, (usize, usize)); 4] = [
+    ("ingest in -o ds --label run=a", (3, 0)),
+    ("prune ds --keep-last 1 --yes", (1, 2)),
+    ("ingest in -o ds", (3, 0)),
+    ("prune ds --all --whole --yes", (0, 0)),
+];
+
+/// Goes round the steps until the signal has ended so many. `check` sees what it left of a dataset.
+fn stop_steps(signal: &str, mut count: usize, check: impl Fn(&Scratch)) {
+    let scratch = runs(3);
+    let durations = STEPS.map(|(words, _)| command(&scratch, words).duration());
+    let mut random = ChaCha8Rng::seed_from_u64(7);
+    while count > 0 {
+        fs::remove_dir_all(scratch.path("ds")).unwrap();
+        for ((words, expected), usual) in STEPS.into_iter().zip(durations) {
+            count = count.saturating_sub(command(&scratch, words).stopped(signal, usual, &mut random).into());
+            if Dataset::exists_at(scratch.path("ds")) {
+                whole_captures(&scratch);
+                check(&scratch);
+            }
+            command(&scratch, words).succeeds();
+            assert_finished(&scratch, expected);
+        }
+    }
+}
+
+/// 200 kills take minutes, so without `CI` there are fewer.
 #[test]
 fn killed_ingests_and_prunes_leave_whole_captures_and_can_be_run_again() {
-    let kills = std::env::var("WAVELAKE_KILLS").map_or(6, |kills| kills.parse().unwrap());
-    let scratch = runs(4);
-    let steps = [
-        ("ingest in -o ds --label run=a", (4, 0)),
-        ("prune ds --keep-last 1 --yes", (1, 3)),
-        ("prune ds --all --whole --yes", (0, 0)),
-    ];
-    let durations = steps.map(|(words, _)| {
-        let start = Instant::now();
-        command(&scratch, words).succeeds();
-        start.elapsed()
-    });
-    let mut random = ChaCha8Rng::seed_from_u64(7);
-    for ((words, expected), duration) in steps.into_iter().zip(durations).cycle().take(kills) {
-        let mut child = command(&scratch, words).0.stderr(Stdio::null()).spawn().unwrap();
-        thread::sleep(duration.mul_f64(random.random_range(0.2..1.0)));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        whole_captures(&scratch);
-        command(&scratch, words).succeeds();
-        assert_finished(&scratch, expected);
-    }
+    stop_steps("KILL", if std::env::var_os("CI").is_some() { 200 } else { 6 }, |_| ());
+}
+
+#[test]
+fn interrupted_ingests_and_prunes_also_clear_up() {
+    stop_steps("INT", 6, |scratch| assert_tidy(&Dataset::open(scratch.path("ds")).unwrap()));
 }
 
 #[test]
@@ -131,10 +141,7 @@ fn writes_that_fail_lose_nothing() {
     let scratch = runs(2);
     command(&scratch, "ingest in/run1 -o ds").succeeds();
     let limited = |blocks: u32, words: &str| {
-        let mut shell = Command::new("sh");
-        let script = format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$0" {words}"#);
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_wavelake")]).current_dir(scratch.path(""));
-        let stderr = Wavelake(shell).exits_with(1).stderr;
+        let stderr = command(&scratch, words).limited(&format!("-f {blocks}")).exits_with(1).stderr;
         assert!(stderr.contains("cannot write") && stderr.contains("File too large"), "{stderr}");
         assert_finished(&scratch, (1, 0));
     };

@@ -4,5 +4,5 @@ mod csv;
 mod mutations;
 mod results_json;
 mod rocminfo;
-mod rocpd;
+pub mod rocpd;
 mod viewer;

@@ -84,7 +84,7 @@ fn add_process(database: &Connection, suffix: &str) {
 }
 
 /// A database of the process `a`, after a change.
-fn generated(change: impl FnOnce(&Connection)) -> Vec<u8> {
+pub fn generated(change: impl FnOnce(&Connection)) -> Vec<u8> {
     let scratch = Scratch::empty();
     let database = Connection::open(scratch.path("a.db")).unwrap();
     database.execute_batch("PRAGMA page_size = 512; BEGIN").unwrap();

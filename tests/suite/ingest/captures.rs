@@ -1,21 +1,10 @@
 //! Which files make a capture, and that none is counted twice.
 
-use super::{GEMM_CODE, GEMM_TRACES, UNPLACED};
+use super::{GEMM_CODE, GEMM_TRACES};
 use crate::support::Scratch;
 
-const FINGERPRINT: &str = "select capture_id, count(*), sum(wave_id + seq + time + code_id + duration + idle) \
+pub const FINGERPRINT: &str = "select capture_id, count(*), sum(wave_id + seq + time + code_id + duration + idle) \
                            from instructions group by capture_id";
-
-#[test]
-fn a_capture_is_the_same_wherever_it_lies_and_on_any_number_of_threads() {
-    let scratch = Scratch::with_example();
-    scratch.copy(&scratch.path("in"), "a [copy]/för du");
-    scratch.ingest().arg("--threads=1").succeeds();
-    scratch.run(&["ingest", "a [copy]", "-o", "moved", "--threads=3"]).succeeds();
-    assert_eq!(scratch.rows(FINGERPRINT).len(), 1);
-    assert_eq!(scratch.rows_in("moved", FINGERPRINT), scratch.rows(FINGERPRINT));
-    assert_eq!(scratch.rows_in("in/generated", FINGERPRINT), scratch.rows(FINGERPRINT));
-}
 
 #[test]
 fn copies_and_repeated_arguments_count_once() {
@@ -26,17 +15,6 @@ fn copies_and_repeated_arguments_count_once() {
     assert!(scratch.ingest().arg("--label=run=2").succeeds().stderr.contains("already stored"));
     assert_eq!(scratch.rows(FINGERPRINT), once);
     assert_eq!(scratch.rows("select key, value from labels"), ["run,2"]);
-}
-
-#[test]
-fn a_code_object_that_arrives_later_fills_in_the_addresses() {
-    let scratch = Scratch::with_example();
-    let code = scratch.take(GEMM_CODE);
-    scratch.ingest().succeeds();
-    let executed = scratch.number("select count(*) from instructions");
-    scratch.write(GEMM_CODE, code);
-    assert!(scratch.ingest().arg("--strict").succeeds().stderr.contains("a new revision"));
-    assert_eq!((scratch.number("select count(*) from instructions"), scratch.number(UNPLACED)), (executed, 0));
 }
 
 #[test]

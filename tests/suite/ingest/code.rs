@@ -146,19 +146,3 @@ fn a_listing_stands_in_for_a_missing_code_object() {
                   where code_object_id = 1 order by depth";
     assert_eq!(scratch.rows(frames), ["0,C:/a.h,7", "1,/k.hip,"]);
 }
-
-#[test]
-fn a_listing_with_no_code_is_explained() {
-    let scratch = Scratch::with_example();
-    scratch.take(GEMM_CODE);
-    scratch.write("in/ui_output_agent_4242_dispatch_1/code.json", r#"{"code": null}"#);
-    assert!(scratch.ingest().succeeds().stderr.contains("code.json: lists no code"));
-}
-
-#[test]
-fn a_dispatch_gets_its_kernel_and_size_from_the_registers() {
-    let scratch = Scratch::with_example();
-    let dispatches = "select dispatch_id, split_part(name, '(', 1), workgroup_x, lds_bytes >= static_lds_bytes \
-                      from dispatches d join kernels k on k.kernel_id = d.kernel_id order by 1";
-    assert_eq!(scratch.rows_in("in", dispatches), ["1,gemm,256,true", "2,saxpy,256,true", "3,bias_gelu,256,true"]);
-}

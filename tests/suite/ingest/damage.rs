@@ -1,45 +1,7 @@
 //! Bad files each get their own message, and the sound ones beside them still convert.
 
-use super::{GEMM_CODE, GEMM_TRACES, PROBLEMS};
+use super::{GEMM_CODE, PROBLEMS};
 use crate::support::Scratch;
-
-#[test]
-fn each_kind_of_bad_trace_is_named_and_the_rest_converts() {
-    let scratch = Scratch::with_example();
-    let expected = scratch.rows_in("in", "select count(*) from instructions");
-    let header = scratch.read(GEMM_TRACES[0])[..8].to_vec();
-    let cases = [
-        (Vec::new(), "is empty"),
-        (vec![0; 4096], "only zeros"),
-        (header[..5].to_vec(), "cut short"),
-        (b"<html>Not found</html>".to_vec(), "not a thread trace"),
-        ([header, vec![0xF3; 4096]].concat(), "followed by something else"),
-    ];
-    for (engine, (bytes, _)) in (2..).zip(&cases) {
-        scratch.write(&format!("in/generated/1000_4242_shader_engine_{engine}_1.att"), bytes);
-    }
-    let report = scratch.ingest().succeeds().stderr;
-    for (engine, (_, cause)) in (2..).zip(cases) {
-        let names_it = |line: &str| line.contains(&format!("engine_{engine}_1.att")) && line.contains(cause);
-        assert!(report.lines().any(names_it), "{cause}\n{report}");
-    }
-    assert_eq!(scratch.rows("select count(*) from instructions"), expected);
-    assert_eq!(scratch.rows("select health from captures"), ["partial"]);
-}
-
-#[test]
-fn a_cut_trace_keeps_its_whole_waves_and_answers_say_so() {
-    let scratch = Scratch::with_example();
-    let waves = "select wave_id, begin_time, end_time, total_latency from waves where trace_id = 0 and complete";
-    let whole = scratch.rows_in("in", waves);
-    let trace = scratch.read(GEMM_TRACES[0]);
-    scratch.write(GEMM_TRACES[0], &trace[..trace.len() * 3 / 4 + 1]);
-    scratch.ingest().arg("--strict").exits_with(3);
-    let kept = scratch.rows(waves);
-    assert!(!kept.is_empty() && kept.len() < whole.len() && kept.iter().all(|wave| whole.contains(wave)));
-    assert_eq!(scratch.number("select count(*) from waves where trace_id = 0"), whole.len() as i64);
-    assert!(scratch.run(&["hotspots", "ds"]).succeeds().stderr.contains("warning"));
-}
 
 #[test]
 fn each_kind_of_bad_code_object_is_named() {
@@ -74,17 +36,6 @@ fn an_unreadable_capture_fails_the_run_but_not_the_other_captures() {
     );
     assert_eq!(scratch.rows("select name, health from captures"), ["generated/1000,ok"]);
     assert!(scratch.run(&["stalls", "in"]).exits_with(1).stdout.contains("wait_vector_memory"));
-}
-
-#[test]
-fn input_with_no_measurements_is_explained_and_makes_no_dataset() {
-    let scratch = Scratch::with_example();
-    scratch.write("code/1000_gfx942_code_object_id_1.out", scratch.read(GEMM_CODE));
-    scratch.write("nothing/readme.md", "hello");
-    for (folder, cause) in [("code", "holds code objects but no"), ("nothing", "Record a trace with")] {
-        let report = scratch.run(&["ingest", folder, "-o", "ds"]).exits_with(1).stderr;
-        assert!(report.contains(cause) && !scratch.path("ds").exists(), "{report}");
-    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::support::Scratch;
 const LOAD_BASE: u64 = 0x7f00_0010_0000;
 
 /// A generated `results.json` of one launch of the example's GEMM, with a sample at each of its first instructions.
-fn results(scratch: &Scratch, with_text: bool) -> Value {
+pub fn results(scratch: &Scratch, with_text: bool) -> Value {
     let object = CodeObject::parse(scratch.read(GEMM_CODE).into()).unwrap();
     let kernel = object.functions().iter().find(|function| function.is_kernel).unwrap();
     let sampled = &object.disassemble(kernel).unwrap()[..3];
@@ -84,19 +84,6 @@ fn samples_without_addresses_take_their_kernels_from_the_kernel_trace() {
     let query = "select name, text, samples from sample_stats s join code c on c.code_id = s.code_id \
                  join kernels k on k.kernel_id = c.kernel_id and k.kernel_id = s.kernel_id order by 1";
     assert_eq!(scratch.rows_in("in", query), ["gemm,s_nop 0,2", "saxpy,s_nop 0,1"]);
-}
-
-#[test]
-fn samples_in_missing_code_keep_their_addresses_until_it_arrives() {
-    let scratch = Scratch::with_example();
-    scratch.write("sampled/1_results.json", results(&scratch, false).to_string());
-    let ingest = || scratch.run(&["ingest", "sampled", "-o", "ds"]);
-    let placed =
-        "select count(distinct vaddr), count(text), count(file) from pc_samples s join code c on c.code_id = s.code_id";
-    assert!(ingest().succeeds().stderr.contains("3 of its samples have an address in code object 1"));
-    assert_eq!(scratch.rows(placed), ["3,0,0"]);
-    ingest().args(["--strict", "--code-object", &format!("1={GEMM_CODE}")]).succeeds();
-    assert_eq!(scratch.rows(placed), ["3,3,3"]);
 }
 
 #[test]

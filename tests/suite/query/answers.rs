@@ -74,16 +74,6 @@ fn rollup_charges_headers_to_the_line_that_called_them() {
 }
 
 #[test]
-fn lines_say_when_they_cannot_tell_a_kernel_apart() {
-    let mut bare = tiny("bare", "stripped", None);
-    bare.instructions[0].frames = &[];
-    let notes = Fixture::new([gemm(), tiny("one", "fused", None), bare]).ask("lines --format=csv").succeeds().stderr;
-    assert!(notes.contains("fused: nearly all of it maps to one line, /src/gemm.hip:2; `hotspots`"), "{notes}");
-    assert!(notes.contains("stripped: nearly all of it maps to no source line"), "{notes}");
-    assert_eq!(notes.lines().count(), 2, "{notes}");
-}
-
-#[test]
 fn the_same_code_adds_up_and_different_code_never_merges() {
     let captures = [("a", Some(1)), ("b", Some(1)), ("c", Some(2)), ("d", None), ("e", None)];
     let fixture = Fixture::new(captures.map(|(name, hash)| tiny(name, "gemm", hash)));

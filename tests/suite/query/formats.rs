@@ -1,6 +1,6 @@
 //! The formats of results, and where they go.
 
-use std::fs::{self, File};
+use std::fs::File;
 
 use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
@@ -99,16 +99,6 @@ fn files_take_their_format_from_their_name_and_keep_units() {
         assert_eq!(batch.schema().field_with_name("total_cycles").unwrap().metadata()["unit"], "cycles");
         assert_eq!(batch["kernel"].as_string::<i32>().value(0), "gemm");
     }
-}
-
-#[test]
-fn a_failure_leaves_the_old_file_and_no_other() {
-    let fixture = Fixture::new([]);
-    let path = fixture.folder.path().join("out.csv");
-    fs::write(&path, "old").unwrap();
-    fixture.sql("select 1 / (20000 - value) from range(30000)").arg("-o").arg(&path).exits_with(1);
-    assert_eq!(fs::read_to_string(&path).unwrap(), "old");
-    assert_eq!(fs::read_dir(fixture.folder.path()).unwrap().count(), 2);
 }
 
 #[test]

@@ -76,14 +76,15 @@ fn a_dataset_without_detail_says_what_it_lacks() {
 
 #[test]
 fn samples_alone_make_a_page_on_which_text_stays_text() {
-    const NAME: &str = r#"</script><!--<img src=x> "&amp;' /* script */"#;
+    const NAME: &str = "</script><!--<img src=x> \"&amp;' /* script */\u{202e}";
     let mut recording = Recording { name: NAME, kernel: NAME, hash: None, ..gemm() };
     (recording.instructions[1].text, recording.instructions[1].frames) = (Some(NAME), &[(NAME, 1)]);
     let fixture = Fixture::new([]);
     add_samples(&fixture, &recording, SampleMethod::Stochastic);
     let Some(found) = use_page(fixture.ask("report"), "read") else { return };
     assert_eq!(found["sections"], json!(["findings", "stalls", "code", "flame"]));
-    assert_eq!(found["names"], json!([NAME, NAME, NAME]));
+    assert_eq!(found["names"], json!(vec![NAME.replace('\u{202e}', r"\u202e"); 3]));
+    assert!(!found["text"].as_str().unwrap().contains('\u{202e}'));
     assert_eq!((&found["images"], &found["refused"]), (&json!(0), &json!("connect-src")));
     assert!(found["text"].as_str().unwrap().contains("60.0%"), "{found}");
 }

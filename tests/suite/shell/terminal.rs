@@ -102,6 +102,16 @@ fn tab_completes_by_context() {
 }
 
 #[test]
+fn tab_offers_no_name_that_steers_the_terminal() {
+    let Some(terminal) = Terminal::start(Fixture::new([]), "NO_COLOR=1") else { return };
+    for name in ["odd\u{1b}[31m.sql", "odd\u{202e}.sql", "odd.sql"] {
+        fs::write(terminal.0.folder.path().join(name), "").unwrap();
+    }
+    terminal.press(&[".read od", "Tab"]);
+    terminal.wait_for("wavelake> .read odd.sql");
+}
+
+#[test]
 fn sql_is_highlighted_and_tables_fit_with_coloured_bars() {
     let Some(terminal) = Terminal::start(Fixture::new([gemm()]), "NO_COLOR=") else { return };
     let screen = terminal.enter(".hotspots --limit 1", "50.0% ███ ");

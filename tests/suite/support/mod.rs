@@ -2,6 +2,7 @@
 
 mod binary;
 pub mod kernels;
+pub mod process;
 mod scratch;
 
 use std::path::{Path, PathBuf};

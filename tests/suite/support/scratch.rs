@@ -1,5 +1,6 @@
 //! A temporary folder with inputs under `in` and a dataset under `ds`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -51,11 +52,22 @@ impl Scratch {
         bytes
     }
 
+    /// All that is under a folder: the bytes of each file, and `None` for a folder.
+    pub fn tree(&self, relative: &str) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let entries = walkdir::WalkDir::new(self.path(relative)).min_depth(1).into_iter().map(Result::unwrap);
+        entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect()
+    }
+
     /// A command that runs in this folder.
     pub fn run(&self, arguments: &[&str]) -> Wavelake {
         let mut command = wavelake(arguments);
         command.0.current_dir(self.0.path());
         command
+    }
+
+    /// The same, of words between single spaces.
+    pub fn command(&self, words: &str) -> Wavelake {
+        self.run(&words.split(' ').collect::<Vec<_>>())
     }
 
     pub fn ingest(&self) -> Wavelake {
