@@ -1,6 +1,7 @@
 //! rocprof's files other than raw traces.
 
 mod csv;
+mod input;
 mod mutations;
 mod results_json;
 mod rocminfo;
