@@ -102,11 +102,13 @@ impl Header {
         let all = |columns: &[Column]| columns.iter().all(|&column| self.has(column));
         let any = |columns: &[Column]| columns.iter().any(|&column| self.has(column));
         let numbered = self.has(KernelName) && any(&[DispatchId, Index]);
+        let sized = any(&[DispatchId, Index]) && any(&[Grid, GridX]) && any(&[Workgroup, WorkgroupX]);
         let timed = all(&[KernelName, Start, End]);
         if self.has(SampleTime) && any(&[ExecMask, Instruction]) {
             Some(Format::Samples)
         } else if all(&[Instruction, Hits, Latency]) && any(&[Vaddr, LoadAddress, Line])
             || all(&[CodeObject, Vaddr]) && any(&[Hits, Latency])
+            || all(&[LoadAddress, Hits]) && any(&[Instruction, Latency])
         {
             Some(Format::Listing)
         } else if all(&[NodeId, AgentType]) || all(&[Architecture, ComputeUnits]) {
@@ -116,7 +118,10 @@ impl Header {
             (all(&[DispatchId, CounterName, CounterValue]) && !self.has(Timestamp)).then_some(Format::Counters)
         } else if numbered && self.has(GpuId) && self.counter_columns().next().is_some() {
             Some(Format::Counters)
-        } else if timed && any(&[DispatchId, Index, AgentId]) || numbered && self.has(GpuId) {
+        } else if timed && any(&[DispatchId, Index, AgentId])
+            || numbered && self.has(GpuId)
+            || sized && !self.has(KernelName)
+        {
             Some(Format::KernelTrace)
         } else {
             all(&[Name, Calls]).then_some(Format::Derived)
@@ -129,6 +134,7 @@ impl Header {
         let needed: &[_] = match self.format {
             Format::Samples => &[(ExecMask, "Exec_Mask"), (Instruction, "Instruction")],
             Format::Listing => &[(Instruction, "Instruction"), (Hits, "Hitcount"), (Latency, "Latency")],
+            Format::KernelTrace => &[(KernelName, "Kernel_Name")],
             _ => &[],
         };
         needed.iter().find(|&&(column, _)| !self.has(column)).map(|&(_, name)| name)
