@@ -20,10 +20,10 @@ pub fn add(columns: &mut PcSamples, samples: &[Sample], code_ids: &[Option<CodeI
     columns.issued.extend(each().map(|sample| Some(sample.snapshot?.issued)));
     columns.stall_reason.extend(each().map(stall_reason));
     columns.instruction_type.extend(each().map(|sample| sample.snapshot?.instruction_type));
-    columns.wave_count.extend(each().map(|sample| sample.snapshot?.wave_count.map(i64::from)));
     columns.dual_issue.extend(each().map(|sample| sample.snapshot?.dual_issue));
     columns.lock_error.extend(each().map(|sample| sample.snapshot?.lock_error));
 
+    add_group(samples, [&mut columns.wave_count], |sample| Some([Some(sample.snapshot?.wave_count?)]));
     add_group(samples, [&mut columns.external_correlation_id], |sample| Some([Some(sample.external_correlation_id?)]));
     add_group(samples, [&mut columns.wave_in_workgroup], |sample| Some([Some(sample.wave_in_workgroup?)]));
     let workgroup = [&mut columns.workgroup_x, &mut columns.workgroup_y, &mut columns.workgroup_z];
@@ -50,18 +50,16 @@ pub fn add(columns: &mut PcSamples, samples: &[Sample], code_ids: &[Option<CodeI
 }
 
 /// Columns that a format has all of or none of. Most files have none, which then costs nothing for each row.
-fn add_group<T: Into<i64>, const N: usize>(
+fn add_group<T: Copy + Into<i64>, const N: usize>(
     samples: &[Sample],
-    mut columns: [&mut Numbers<i64>; N],
+    columns: [&mut Numbers<i64>; N],
     values: impl Fn(&Sample) -> Option<[Option<T>; N]>,
 ) {
     if samples.iter().all(|sample| values(sample).is_none()) {
         columns.into_iter().for_each(|column| column.push_nulls(samples.len()));
         return;
     }
-    for sample in samples {
-        for (column, value) in columns.iter_mut().zip(values(sample).unwrap_or([const { None }; N])) {
-            column.push(value.map(Into::into));
-        }
+    for (position, column) in columns.into_iter().enumerate() {
+        column.extend(samples.iter().map(|sample| values(sample)?[position].map(Into::into)));
     }
 }

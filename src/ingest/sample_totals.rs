@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use foldhash::HashMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::code::Placed;
 use super::kernels::Kernels;
@@ -16,115 +17,165 @@ use crate::import::listing::ListedSamples;
 use crate::model::{Arbiter, CodeId, Enumeration, Pipe, Sample, SampleMethod, StallReason};
 use crate::tables::{PipeStats, PipeStatsRow, SampleStats, SampleStatsRow};
 
-/// Few enough to stay in the cache.
-const MOST_RECENT: usize = 14_000;
+/// An instruction in a kernel, numbered so that counting a sample hashes nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spot(u32);
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Group {
+struct SpotTotals {
     kernel_id: Option<i64>,
     code_id: Option<CodeId>,
-    method: SampleMethod,
+    /// The dispatch of its latest samples, and how many those are.
+    dispatch_id: Option<i64>,
+    latest: i64,
+    by_state: [Sums; State::COUNT],
+}
+
+/// What a sampled wave was doing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct State {
+    /// `None` for a host-trap sample.
     issued: Option<bool>,
     stall_reason: Option<StallReason>,
+}
+
+impl State {
+    const COUNT: usize = 3 + StallReason::ALL.len();
+
+    fn all() -> impl Iterator<Item = Self> {
+        let plain = [None, Some(true), Some(false)].map(|issued| Self { issued, stall_reason: None });
+        plain.into_iter().chain(StallReason::ALL.iter().map(|&reason| Self::stalled(reason)))
+    }
+
+    fn stalled(reason: StallReason) -> Self {
+        Self { issued: Some(false), stall_reason: Some(reason) }
+    }
+
+    /// Its position in [`Self::all`].
+    #[inline]
+    fn index(self) -> usize {
+        self.issued.map_or(0, |issued| 2 - usize::from(issued))
+            + self.stall_reason.map_or(0, |reason| 1 + reason.index())
+    }
 }
 
 #[derive(Clone, Copy, Default)]
 struct Sums {
     samples: i64,
-    /// The total and the most. A listing has neither.
-    lanes: Option<(i64, i64)>,
+    total_lanes: i64,
+    /// A listing has no lanes.
+    most_lanes: Option<u32>,
 }
 
 impl Sums {
+    #[inline]
     fn add(&mut self, other: Self) {
         self.samples = self.samples.saturating_add(other.samples);
-        self.lanes = self.lanes.into_iter().chain(other.lanes).reduce(|a, b| (a.0 + b.0, a.1.max(b.1)));
+        self.total_lanes += other.total_lanes;
+        self.most_lanes = self.most_lanes.max(other.most_lanes);
     }
 }
 
 #[derive(Default)]
 pub struct SampleTotals {
-    groups: HashMap<Group, Sums>,
-    /// By dispatch and instruction. There can be millions of pairs, so only the latest are in a map.
-    recent: HashMap<(Option<i64>, Option<CodeId>), i64>,
-    by_dispatch: HashMap<Option<i64>, Vec<(Option<CodeId>, i64)>>,
+    numbers: HashMap<(Option<i64>, Option<CodeId>), Spot>,
+    spots: Vec<SpotTotals>,
+    /// There can be millions of pairs of a dispatch and a spot, so they are not in a map.
+    by_dispatch: HashMap<Option<i64>, Vec<(Spot, i64)>>,
     /// How often each kernel's samples saw each state of the pipes.
     arbiters: HashMap<(Option<i64>, u16, u16), i64>,
 }
 
 impl SampleTotals {
-    pub fn add(&mut self, sample: &Sample, kernel_id: Option<i64>, code_id: Option<CodeId>) {
+    pub fn spot(&mut self, kernel_id: Option<i64>, code_id: Option<CodeId>) -> Spot {
+        *self.numbers.entry((kernel_id, code_id)).or_insert_with(|| {
+            self.spots.push(SpotTotals {
+                kernel_id,
+                code_id,
+                dispatch_id: None,
+                latest: 0,
+                by_state: Default::default(),
+            });
+            Spot(self.spots.len() as u32 - 1)
+        })
+    }
+
+    #[inline]
+    pub fn add(&mut self, sample: &Sample, spot: Spot) {
         let issued = sample.snapshot.map(|snapshot| snapshot.issued);
-        let group = Group { kernel_id, code_id, method: sample.method(), issued, stall_reason: stall_reason(sample) };
-        let lanes = sample.exec_mask.count_ones().into();
-        self.count(sample.dispatch_id, group, Sums { samples: 1, lanes: Some((lanes, lanes)) });
+        let state = State { issued, stall_reason: stall_reason(sample) };
+        let lanes = sample.exec_mask.count_ones();
+        let sums = Sums { samples: 1, total_lanes: lanes.into(), most_lanes: Some(lanes) };
+        self.count(sample.dispatch_id, spot, state, sums);
         if let Some(Arbiter { issue, stall }) = sample.snapshot.and_then(|snapshot| snapshot.arbiter) {
-            *self.arbiters.entry((kernel_id, issue, stall)).or_default() += 1;
+            *self.arbiters.entry((self.spots[spot.0 as usize].kernel_id, issue, stall)).or_default() += 1;
         }
     }
 
     pub fn add_listed(&mut self, dispatch_id: Option<i64>, at: &Placed, counts: &ListedSamples) {
-        let stalled =
-            StallReason::ALL.iter().zip(counts.stalled).map(|(&reason, samples)| (Some(false), Some(reason), samples));
-        for (issued, stall_reason, samples) in
-            [(None, None, counts.unexplained), (Some(true), None, counts.issued)].into_iter().chain(stalled)
-        {
-            let method = if issued.is_some() { SampleMethod::Stochastic } else { SampleMethod::HostTrap };
-            let group = Group { kernel_id: at.kernel_id, code_id: Some(at.code_id), method, issued, stall_reason };
-            if samples > 0 {
-                self.count(dispatch_id, group, Sums { samples, lanes: None });
-            }
+        let plain = [(None, counts.unexplained), (Some(true), counts.issued)];
+        let plain = plain.map(|(issued, samples)| (State { issued, stall_reason: None }, samples));
+        let stalled = StallReason::ALL.iter().map(|&reason| State::stalled(reason)).zip(counts.stalled);
+        for (state, samples) in plain.into_iter().chain(stalled).filter(|&(_, samples)| samples > 0) {
+            let spot = self.spot(at.kernel_id, Some(at.code_id));
+            self.count(dispatch_id, spot, state, Sums { samples, ..Sums::default() });
         }
     }
 
-    fn count(&mut self, dispatch_id: Option<i64>, group: Group, sums: Sums) {
-        self.groups.entry(group).or_default().add(sums);
-        let samples = self.recent.entry((dispatch_id, group.code_id)).or_default();
-        *samples = samples.saturating_add(sums.samples);
-        if self.recent.len() == MOST_RECENT {
-            self.put_away_recent();
+    #[inline(always)]
+    fn count(&mut self, dispatch_id: Option<i64>, spot: Spot, state: State, sums: Sums) {
+        if self.spots[spot.0 as usize].dispatch_id != dispatch_id {
+            self.put_away_latest(spot);
         }
+        let totals = &mut self.spots[spot.0 as usize];
+        (totals.dispatch_id, totals.latest) = (dispatch_id, totals.latest.saturating_add(sums.samples));
+        totals.by_state[state.index()].add(sums);
     }
 
-    fn put_away_recent(&mut self) {
-        for ((dispatch_id, code_id), samples) in self.recent.drain() {
-            let counts = self.by_dispatch.entry(dispatch_id).or_default();
-            // Merging only when the list would have to grow keeps both time and memory in proportion.
-            if counts.len() == counts.capacity() {
-                counts.sort_unstable();
-                let merged = counts
-                    .drain(..)
-                    .coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) });
-                *counts = merged.collect();
-                counts.reserve_exact(counts.len() / 2 + 1);
-            }
-            counts.push((code_id, samples));
+    fn put_away_latest(&mut self, spot: Spot) {
+        let totals = &mut self.spots[spot.0 as usize];
+        if totals.latest == 0 {
+            return;
         }
+        let counts = self.by_dispatch.entry(totals.dispatch_id).or_default();
+        // Merging only when the list would have to grow keeps both time and memory in proportion.
+        if counts.len() == counts.capacity() {
+            merge(counts);
+            counts.reserve_exact(counts.len() + 1);
+        }
+        counts.push((spot, std::mem::take(&mut totals.latest)));
     }
 
     /// Hands over the counts for each dispatch and instruction.
     pub fn move_counts(&mut self, untraced: &mut UntracedTotals) {
-        self.put_away_recent();
-        for (dispatch_id, counts) in self.by_dispatch.drain() {
+        (0..self.spots.len() as u32).for_each(|number| self.put_away_latest(Spot(number)));
+        let placed = |(dispatch_id, mut counts): (_, Vec<_>)| {
+            merge(&mut counts);
+            let code_id = |spot: Spot| self.spots[spot.0 as usize].code_id;
+            (dispatch_id, counts.into_iter().map(|(spot, samples)| (code_id(spot), samples)).collect())
+        };
+        let by_dispatch: Vec<_> = self.by_dispatch.drain().collect_vec().into_par_iter().map(placed).collect();
+        for (dispatch_id, counts) in by_dispatch {
             untraced.entry(dispatch_id).or_default().samples = counts;
         }
     }
 
     pub fn samples(&self) -> i64 {
-        self.groups.values().fold(0, |total, sums| total.saturating_add(sums.samples))
+        self.spots.iter().flat_map(|spot| spot.by_state).fold(0, |total, sums| total.saturating_add(sums.samples))
     }
 
     /// Returns the samples of each kernel.
     pub fn store(self, attempt: &Attempt, kernels: &mut Kernels) -> Result<BTreeMap<Option<i64>, i64>> {
-        let ids = self.groups.keys().filter_map(|group| group.kernel_id).unique().collect_vec();
+        let ids = self.spots.iter().filter_map(|spot| spot.kernel_id).unique().collect_vec();
         let settled: HashMap<_, _> = ids.into_iter().map(|id| (id, kernels.settle(id))).collect();
         let settled = |id: Option<i64>| settled.get(&id?).copied();
 
-        let mut groups = BTreeMap::<Group, Sums>::new();
-        for (group, sums) in self.groups {
-            groups.entry(Group { kernel_id: settled(group.kernel_id), ..group }).or_default().add(sums);
+        let mut groups = BTreeMap::<_, Sums>::new();
+        for spot in self.spots {
+            for (state, sums) in State::all().zip(spot.by_state).filter(|(_, sums)| sums.samples > 0) {
+                groups.entry((settled(spot.kernel_id), spot.code_id, state)).or_default().add(sums);
+            }
         }
-        let by_kernel = groups.iter().map(|(group, sums)| (group.kernel_id, sums.samples)).into_grouping_map();
+        let by_kernel = groups.iter().map(|(&(kernel_id, ..), sums)| (kernel_id, sums.samples)).into_grouping_map();
         let by_kernel = by_kernel.reduce(|total, _, samples| total.saturating_add(samples));
         write_table::<SampleStats>(attempt, groups.into_iter().map(|(group, sums)| stats_row(group, sums)))?;
 
@@ -143,16 +194,28 @@ impl SampleTotals {
     }
 }
 
-fn stats_row(Group { kernel_id, code_id, method, issued, stall_reason }: Group, sums: Sums) -> SampleStatsRow {
-    let (total_active_lanes, max_active_lanes) = sums.lanes.unzip();
+/// Sorts the counts, and leaves one for each spot.
+fn merge(counts: &mut Vec<(Spot, i64)>) {
+    counts.sort_by_key(|&(spot, _)| spot);
+    counts.dedup_by(|later, earlier| {
+        let is_same = later.0 == earlier.0;
+        if is_same {
+            earlier.1 = earlier.1.saturating_add(later.1);
+        }
+        is_same
+    });
+}
+
+fn stats_row((kernel_id, code_id, state): (Option<i64>, Option<CodeId>, State), sums: Sums) -> SampleStatsRow {
+    let State { issued, stall_reason } = state;
     SampleStatsRow {
         kernel_id,
         code_id,
-        method,
+        method: if issued.is_some() { SampleMethod::Stochastic } else { SampleMethod::HostTrap },
         issued,
         stall_reason,
         samples: sums.samples,
-        total_active_lanes,
-        max_active_lanes,
+        total_active_lanes: sums.most_lanes.and(Some(sums.total_lanes)),
+        max_active_lanes: sums.most_lanes.map(i64::from),
     }
 }

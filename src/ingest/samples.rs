@@ -1,18 +1,20 @@
 //! Streams a capture's PC samples and counters into their tables, each kind from its best source.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::Progress;
 use super::capture::Store;
-use super::code::{HitCode, Placed, Unlisted};
+use super::code::{HitCode, Unlisted};
 use super::kernels::Kernels;
 use super::rows::Rows;
 use super::sample_rows;
-use super::sample_totals::SampleTotals;
-use crate::model::{Diagnostic, DiagnosticKind, Pc, Sample, SampleBatch, Site};
+use super::sample_totals::{SampleTotals, Spot};
+use crate::model::{CodeId, Diagnostic, DiagnosticKind, Pc, Sample, SampleBatch, SampleMethod, Site};
 use crate::tables::{CounterRow, Counters, PcSamples};
 
 pub fn store_samples(
@@ -21,7 +23,7 @@ pub fn store_samples(
     totals: &mut SampleTotals,
     progress: &dyn Progress,
 ) -> Result<Vec<Diagnostic>> {
-    let mut placer = Placer::new(store, hit);
+    let mut placer = Placer::new(store, hit, totals);
     let mut table = Rows::<PcSamples>::new(store.attempt, 0);
     let mut diagnostics = Vec::new();
     let mut taken = BTreeSet::new();
@@ -30,17 +32,12 @@ pub fn store_samples(
         if methods.is_empty() {
             continue;
         }
-        let (mut wanted, mut code_ids) = (Vec::new(), Vec::new());
+        let mut code_ids = Vec::new();
         let mut add = |batch: &SampleBatch| {
-            wanted.clear();
-            wanted.extend(batch.samples.iter().filter(|sample| methods.contains(&sample.method())));
+            let wanted = of_methods(&batch.samples, &methods);
             code_ids.clear();
-            placer.start_batch(batch.sites.len());
-            for sample in &wanted {
-                let (placed, kernel_id) = placer.place(sample, &batch.sites);
-                code_ids.push(placed.map(|placed| placed.code_id));
-                totals.add(sample, kernel_id, placed.map(|placed| placed.code_id));
-            }
+            placer.start_batch(batch);
+            code_ids.extend(wanted.iter().map(|sample| placer.count(sample, &batch.sites)));
             table.append(wanted.len(), |columns| sample_rows::add(columns, &wanted, &code_ids))?;
             progress.advance(0)
         };
@@ -50,6 +47,15 @@ pub fn store_samples(
     }
     table.finish()?;
     Ok(diagnostics)
+}
+
+fn of_methods<'a>(samples: &'a [Sample], methods: &BTreeSet<SampleMethod>) -> Cow<'a, [Sample]> {
+    let is_wanted = |sample: &Sample| methods.contains(&sample.method());
+    if samples.iter().map(Sample::method).dedup().all(|method| methods.contains(&method)) {
+        samples.into()
+    } else {
+        samples.iter().copied().filter(is_wanted).collect()
+    }
 }
 
 /// Returns how many there are.
@@ -65,50 +71,68 @@ pub fn store_counters(store: &Store, diagnostics: &mut Vec<Diagnostic>) -> Resul
     Ok(count)
 }
 
-/// Finds the instruction and the kernel of each sample.
+/// Finds the instruction and the kernel of each sample, and counts it there.
 struct Placer<'a, 'code> {
     store: &'a Store<'a>,
     hit: &'a mut HitCode<'code>,
+    totals: &'a mut SampleTotals,
     kernel_of_dispatch: HashMap<i64, i64>,
-    /// For each site of the batch, its instruction in the kernel that it was last seen in.
-    known: Vec<Option<(Option<i64>, Placed)>>,
+    /// For each site of the batch, where it was last seen.
+    known: Vec<Option<Sighting>>,
     /// Samples with no instruction text, by code object. 0 is none.
     unresolved: BTreeMap<u64, i64>,
 }
 
+/// A site in the kernel that was launched.
+#[derive(Clone, Copy)]
+struct Sighting {
+    launched: Option<i64>,
+    code_id: Option<CodeId>,
+    spot: Spot,
+    has_text: bool,
+}
+
 impl<'a, 'code> Placer<'a, 'code> {
-    fn new(store: &'a Store, hit: &'a mut HitCode<'code>) -> Self {
+    fn new(store: &'a Store, hit: &'a mut HitCode<'code>, totals: &'a mut SampleTotals) -> Self {
         let launches = store.facts.dispatches.iter();
         let kernel_of_dispatch =
             launches.filter_map(|dispatch| dispatch.id.zip(dispatch.kernel.map(Kernels::named))).collect();
-        Self { store, hit, kernel_of_dispatch, known: Vec::new(), unresolved: Default::default() }
+        Self { store, hit, totals, kernel_of_dispatch, known: Vec::new(), unresolved: Default::default() }
     }
 
-    fn start_batch(&mut self, sites: usize) {
-        self.known.clear();
-        self.known.resize(sites, None);
+    fn start_batch(&mut self, batch: &SampleBatch) {
+        self.known.truncate(batch.kept_sites);
+        self.known.resize(batch.sites.len(), None);
     }
 
-    fn place(&mut self, sample: &Sample, sites: &[Site]) -> (Option<Placed>, Option<i64>) {
+    #[inline]
+    fn count(&mut self, sample: &Sample, sites: &[Site]) -> Option<CodeId> {
         let launched = sample.dispatch_id.and_then(|id| self.kernel_of_dispatch.get(&id).copied());
-        let site = sites.get(sample.site as usize);
-        let placed = site.filter(|site| site.pc.is_some() || site.text.is_some()).map(|site| {
-            let known = &mut self.known[sample.site as usize];
-            known.take_if(|(kernel_id, _)| *kernel_id != launched);
-            let (_, placed) = known.get_or_insert_with(|| {
-                let pc = site.pc.map(|pc| self.store.facts.sampled_pc(pc));
-                // With no address, the kernel is all that tells equal instructions apart.
-                let kernel_id = launched.filter(|_| !matches!(pc, Some(Pc::InObject(..))));
-                let describe =
-                    || Unlisted { pc, index: None, text: site.text.clone(), source: site.source.clone(), kernel_id };
-                (launched, self.hit.place(pc, describe))
-            });
-            *placed
-        });
-        if !placed.is_some_and(|placed| placed.has_text) {
-            *self.unresolved.entry(site.and_then(|site| site.pc).map_or(0, |(id, _)| id)).or_default() += 1;
+        let position = sample.site as usize;
+        let Sighting { code_id, spot, has_text, .. } = match self.known[position] {
+            Some(sighting) if sighting.launched == launched => sighting,
+            _ => {
+                let sighting = self.sight(&sites[position], launched);
+                *self.known[position].insert(sighting)
+            }
+        };
+        if !has_text {
+            *self.unresolved.entry(sites[position].pc.map_or(0, |(id, _)| id)).or_default() += 1;
         }
-        (placed, launched.or_else(|| placed?.kernel_id))
+        self.totals.add(sample, spot);
+        code_id
+    }
+
+    #[cold]
+    fn sight(&mut self, site: &Site, launched: Option<i64>) -> Sighting {
+        let pc = site.pc.map(|pc| self.store.facts.sampled_pc(pc));
+        // With no address, the kernel is all that tells equal instructions apart.
+        let kernel_id = launched.filter(|_| !matches!(pc, Some(Pc::InObject(..))));
+        let describe = || Unlisted { pc, index: None, text: site.text.clone(), source: site.source.clone(), kernel_id };
+        let placed = (pc.is_some() || site.text.is_some()).then(|| self.hit.place(pc, describe));
+        let code_id = placed.map(|placed| placed.code_id);
+        let spot = self.totals.spot(launched.or_else(|| placed?.kernel_id), code_id);
+        Sighting { launched, code_id, spot, has_text: placed.is_some_and(|placed| placed.has_text) }
     }
 
     fn take_problems(&mut self) -> impl Iterator<Item = Diagnostic> + use<> {

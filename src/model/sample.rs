@@ -4,8 +4,10 @@ use super::{CodeObjectId, enumeration};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SampleBatch {
-    /// The distinct places that the batch's samples are at.
+    /// The places that the batch's samples are at, and maybe others.
     pub sites: Vec<Site>,
+    /// This many of the first sites are those of the batch before.
+    pub kept_sites: usize,
     pub samples: Vec<Sample>,
 }
 

@@ -81,7 +81,8 @@ static BY_NAME: LazyLock<HashMap<&str, Column>> = LazyLock::new(|| {
 
 impl Column {
     pub fn called(name: &str) -> Option<Self> {
-        BY_NAME.get(plain(name).as_str()).copied()
+        // Any file's first line is tried as a header, and may be thousands of numbers.
+        name.contains(char::is_alphabetic).then(|| BY_NAME.get(plain(name).as_str()).copied())?
     }
 }
 
@@ -89,8 +90,9 @@ impl Column {
 pub fn hardware_counter(name: &str) -> Option<String> {
     const BLOCKS: [&str; 13] =
         ["CPC", "CPF", "GL1C", "GL2C", "GRBM", "SPI", "SQ", "SQC", "TA", "TCA", "TCC", "TCP", "TD"];
+    let (block, _) = name.split_once(['_', ' '])?;
+    BLOCKS.iter().find(|known| known.eq_ignore_ascii_case(block))?;
     let upper = name.to_ascii_uppercase().replace(' ', "_");
-    upper.split_once('_').filter(|(block, _)| BLOCKS.contains(block))?;
     Some(match upper.rsplit_once('_') {
         Some((stem, end @ ("SUM" | "AVR" | "MIN" | "MAX"))) => format!("{stem}_{}", end.to_ascii_lowercase()),
         _ => upper,

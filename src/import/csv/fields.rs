@@ -10,6 +10,7 @@ use memchr::{memchr, memchr2};
 pub type Field<'a> = Cow<'a, str>;
 
 /// Takes the first line off `text`. Also says whether it had a line end: LF, CRLF or CR.
+#[inline]
 pub fn take_line<'a>(text: &mut &'a str) -> Option<(&'a str, bool)> {
     let Some(end) = memchr2(b'\n', b'\r', text.as_bytes()) else {
         return (!text.is_empty()).then(|| (std::mem::take(text), false));

@@ -1,6 +1,6 @@
 //! What a file says of each process in it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::columns::Column;
 use super::counters::CounterColumns;
@@ -84,9 +84,10 @@ impl Processes {
 /// The processes of a file that `rocpd convert` wrote. `None` for any other file, and for one with no rows.
 pub fn guids(file: &InputFile) -> Option<Vec<String>> {
     let mut table = Table::open(file).ok().filter(|table| table.header.has(Column::Guid))?;
-    let mut guids = Vec::<String>::new();
+    let (mut guids, mut seen) = (Vec::new(), HashSet::default());
     let mut note = |row: &mut Row| {
-        if !guids.iter().any(|guid| guid == row.process()) {
+        if !seen.contains(row.process()) {
+            seen.insert(row.process().to_owned());
             guids.push(row.process().to_owned());
         }
         Ok(())

@@ -1,56 +1,73 @@
-//! The distinct instructions of a chunk of samples. Their strings repeat, so each is looked into only once.
-
-use std::borrow::Cow;
+//! The distinct instructions of a file of samples. Their strings repeat, so each is looked into only once.
 
 use foldhash::HashMap;
 
 use crate::import::sdk;
-use crate::model::Site;
+use crate::model::{Sample, Site};
 
 /// What stands in place of the source if the code object is unknown. A decimal address follows.
 const UNKNOWN_CODE: &str = "Unrecognized code object id, physical virtual address of PC:";
 
-/// Between the instruction and its source, as rocprofv3 writes them.
-const BETWEEN: &str = "\",\"";
+/// The position of each site, by its strings.
+pub type Positions = HashMap<String, u32>;
 
+/// The sites of one chunk. Chunks are parsed side by side, so each numbers those that are new to it on its own.
 #[derive(Default)]
-pub struct Sites<'a> {
-    list: Vec<Site>,
-    positions: HashMap<Cow<'a, str>, u32>,
-    key: String,
+pub struct NewSites {
+    first_position: u32,
+    positions: Positions,
+    list: Vec<(String, Site)>,
 }
 
-impl<'a> Sites<'a> {
-    pub fn position(&mut self, text: &str, source: &str) -> u32 {
-        self.key.clear();
-        self.key.extend([text, BETWEEN, source]);
-        let known = self.positions.get(self.key.as_str()).copied();
-        known.unwrap_or_else(|| self.add(self.key.clone().into(), text, source))
+impl NewSites {
+    pub fn after(known: &Positions) -> Self {
+        Self { first_position: known.len() as u32, ..Self::default() }
     }
 
-    /// `both` is the two fields as they stand in the file, less the outer quotes. `None` unless they are on one line.
+    pub fn position(&mut self, known: &Positions, text: &str, source: &str) -> u32 {
+        // With a line end in it, the key differs from all that are taken straight from a line.
+        let key = [text, source].join("\n");
+        self.find(known, &key).unwrap_or_else(|| self.add(key, text, source))
+    }
+
+    /// `both` is the two fields as they stand in the file, less the outer quotes. `None` if they hold more quotes.
     #[inline]
-    pub fn position_of_written(&mut self, both: &'a str, text_length: usize) -> Option<u32> {
-        if let Some(&position) = self.positions.get(both) {
-            return Some(position);
-        }
-        let (text, source) = both.split_at_checked(text_length)?;
-        let source =
-            source.strip_prefix(BETWEEN).filter(|_| memchr::memchr2(b'\n', b'\r', both.as_bytes()).is_none())?;
-        Some(self.add(both.into(), text.trim_ascii(), source.trim_ascii()))
+    pub fn position_of_written(&mut self, known: &Positions, both: &str) -> Option<u32> {
+        self.find(known, both).or_else(|| {
+            let (text, source) = both.split_once("\",\"").filter(|_| both.matches('"').count() == 2)?;
+            Some(self.add(both.to_owned(), text.trim_ascii(), source.trim_ascii()))
+        })
     }
 
-    fn add(&mut self, key: Cow<'a, str>, text: &str, source: &str) -> u32 {
-        let (position, text) = (self.list.len() as u32, sdk::text(text));
-        self.list.push(match source.strip_prefix(UNKNOWN_CODE) {
+    #[inline(always)]
+    fn find(&self, known: &Positions, key: &str) -> Option<u32> {
+        known.get(key).or_else(|| self.positions.get(key)).copied()
+    }
+
+    fn add(&mut self, key: String, text: &str, source: &str) -> u32 {
+        let (position, text) = (self.first_position + self.list.len() as u32, sdk::text(text));
+        let site = match source.strip_prefix(UNKNOWN_CODE) {
             Some(address) => Site { pc: address.trim().parse().ok().map(|pc| (0, pc)), text, source: String::new() },
             None => Site { pc: None, text, source: source.to_owned() },
-        });
+        };
+        self.list.push((key.clone(), site));
         self.positions.insert(key, position);
         position
     }
 
-    pub fn into_list(self) -> Vec<Site> {
-        self.list
+    /// Adds them to the file's sites, and gives the chunk's samples their positions there.
+    pub fn merge(self, known: &mut Positions, sites: &mut Vec<Site>, samples: &mut [Sample]) {
+        let enter = |(key, site)| {
+            *known.entry(key).or_insert_with(|| {
+                sites.push(site);
+                sites.len() as u32 - 1
+            })
+        };
+        let positions: Vec<_> = self.list.into_iter().map(enter).collect();
+        if !positions.is_empty() {
+            for sample in samples.iter_mut().filter(|sample| sample.site >= self.first_position) {
+                sample.site = positions[(sample.site - self.first_position) as usize];
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::row::{Flaw, Row};
 use crate::import::InputFile;
 use crate::model::Diagnostic;
 
-/// Also the size of a chunk. The longest lines of real files, with template names or all counters, have 50 KB.
+/// Also the size of the first chunk. The longest lines of real files, with template names or all counters, have 50 KB.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
 
 pub struct Table<'a> {
@@ -21,7 +21,8 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn open(file: &'a InputFile) -> Result<Self, Diagnostic> {
-        let mut chunks = Chunks { file, reader: Box::new(file.text()?), unread: Vec::new() };
+        let mut chunks =
+            Chunks { file, reader: Box::new(file.unchecked_text()?), unread: Vec::new(), usual_bytes: MAX_LINE_BYTES };
         let start = chunks.next().transpose()?.unwrap_or_default().into_text(false);
         let Found { header, above, below } =
             Header::find(&start).ok_or_else(|| file.unreadable("it has no header of a rocprof CSV file"))?;
@@ -59,27 +60,44 @@ pub struct Chunks<'a> {
     file: &'a InputFile,
     reader: Box<dyn Read + Send>,
     unread: Vec<u8>,
+    /// A chunk grows past this only to hold a long line.
+    pub usual_bytes: usize,
+}
+
+impl Chunks<'_> {
+    /// `None` if the next `limit` bytes hold no line end, and are not the last.
+    fn read_lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, Diagnostic> {
+        let wanted = limit.saturating_sub(self.unread.len());
+        self.unread.reserve_exact(wanted.min(self.file.size as usize));
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unread);
+        read.map_err(|error| self.file.unreadable(error))?;
+        let length = match self.unread.get(..limit) {
+            None => Some(self.unread.len()),
+            // A CR at the very end may be half of a CRLF.
+            Some(bytes) => {
+                memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(bytes)).map(|end| end + 1)
+            }
+        };
+        Ok(length.map(|length| {
+            let rest = self.unread.split_off(length);
+            std::mem::replace(&mut self.unread, rest)
+        }))
+    }
 }
 
 impl Iterator for Chunks<'_> {
     type Item = Result<Chunk, Diagnostic>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut bytes = std::mem::take(&mut self.unread);
-        let wanted = MAX_LINE_BYTES.saturating_sub(bytes.len());
-        bytes.reserve_exact(wanted.min(self.file.size as usize));
-        if let Err(error) = self.reader.by_ref().take(wanted as u64).read_to_end(&mut bytes) {
-            return Some(Err(self.file.unreadable(error)));
+        for limit in [self.usual_bytes, MAX_LINE_BYTES] {
+            match self.read_lines(limit) {
+                Ok(None) => {}
+                Ok(Some(bytes)) => return (!bytes.is_empty()).then_some(Ok(Chunk(bytes))),
+                Err(problem) => return Some(Err(problem)),
+            }
         }
-        if bytes.len() >= MAX_LINE_BYTES {
-            // A CR at the very end may be half of a CRLF.
-            let Some(end) = memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(&bytes)) else {
-                let limit = MAX_LINE_BYTES >> 20;
-                return Some(Err(self.file.unreadable(format!("it has a line longer than the limit of {limit} MiB"))));
-            };
-            self.unread = bytes.split_off(end + 1);
-        }
-        (!bytes.is_empty()).then_some(Ok(Chunk(bytes)))
+        let limit = MAX_LINE_BYTES >> 20;
+        Some(Err(self.file.unreadable(format!("it has a line longer than the limit of {limit} MiB"))))
     }
 }
 

@@ -110,12 +110,35 @@ fn chunks_keep_their_order_and_line_numbers() {
     assert!(finding.message.contains("line 2502: Sample_Timestamp is \"total\""), "{finding}");
 }
 
+/// The sites drift, so that chunks meet old ones, new ones, and ones that a chunk beside them has met too.
+#[test]
+fn samples_keep_their_sites_across_chunks() {
+    let source = |time: i64| {
+        format!("{}.hip:{}", "x".repeat(if time == 2000 { 1 << 20 } else { 4000 }), 1 + time / 90 + time % 7)
+    };
+    let row =
+        |time| format!("{time},1,1,{0}s_nop 0{0},\"{1}\",1\n", if time % 50 == 0 { "" } else { "\"" }, source(time));
+    let text = format!("{}\n{}", HOST_TRAP.lines().next().unwrap(), (0..2500).map(row).collect::<String>());
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let (samples, findings) = one_thread.install(|| read_samples(&Scratch::empty(), text.as_bytes())).unwrap();
+    assert_eq!((samples.len(), findings), (2500, vec![]));
+    assert!(samples.iter().all(|(sample, site)| site.source == source(sample.time_ns)));
+
+    let stored =
+        ingested(text).rows("select line from pc_samples join code using (capture_id, code_id) order by time_ns");
+    assert!(stored.into_iter().eq((0..2500).map(|time| (1 + time / 90 + time % 7).to_string())));
+}
+
 #[test]
 fn what_cannot_be_read_is_refused_with_its_cause() {
     let header = HOST_TRAP.lines().next().unwrap();
     assert!(refused(format!("{header}\n{}", "x".repeat(MAX_LINE_BYTES))).contains("limit of 4 MiB"));
     assert!(refused(format!("{header}\n12:30,1,1,s_nop,,1\n")).contains("line 2: Sample_Timestamp is \"12:30\""));
     assert!(refused("Sample_Timestamp,Instruction\n1,s_nop\n").contains("lacks the column Exec_Mask"));
+    for header in ["Dispatch_Id,Agent_Id,Grid_Size_X,Workgroup_Size_X", "Index,gpu-id,grd,wgr"] {
+        assert!(refused(format!("{header}\n1,2,64,64\n")).contains("lacks the column Kernel_Name"));
+    }
+    assert!(refused("Addr,Instruction,Hitcount\n0x100,s_nop 0,1\n").contains("lacks the column Latency"));
 }
 
 #[test]
