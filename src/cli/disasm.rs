@@ -13,7 +13,7 @@ use super::Status;
 use crate::code_object::{self, CodeObject, FunctionSpan};
 use crate::discover::InputFile;
 use crate::isa;
-use crate::model::{Frame, KernelResources};
+use crate::model::{Frame, KernelResources, Vaddr};
 use crate::query::output::{say, text::printable};
 use crate::query::translate_kernel_pattern;
 
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let name = || args.file.display().to_string();
     let file = InputFile::new(&args.file, true).with_context(name)?;
     let bytes = Bytes::from_owner(file.contents().map_err(|problem| anyhow!(problem.message)).with_context(name)?);
-    let out = BufWriter::with_capacity(1 << 16, crate::interrupt::Abandonable::new(io::stdout()));
+    let out = BufWriter::with_capacity(1 << 18, crate::interrupt::Abandonable::new(io::stdout()));
     let mut listing = Listing { args: &args, out, seen: Seen::default() };
     let mut status = Status::Done;
     for found in code_object::embedded(bytes) {
@@ -144,7 +144,9 @@ impl<W: Write> Listing<'_, W> {
         let (mut code, mut vaddr) = (object.code(function).unwrap_or_default(), function.range.start);
         let (mut text, mut shown) = (Vec::new(), String::new());
         let mut writer = isa::Writer::new(target);
-        while let Some(size) = writer.write_instruction(code, &mut text) {
+        loop {
+            start_line(vaddr, &mut text);
+            let Some(size) = writer.write_instruction(code, &mut text) else { return Ok(()) };
             if self.args.lines {
                 let source = object.frames(vaddr).iter().map(location).join(" -> ");
                 if source != shown {
@@ -152,14 +154,11 @@ impl<W: Write> Listing<'_, W> {
                     shown = source;
                 }
             }
-            write!(self.out, "{vaddr:#10x}  ")?;
             text.push(b'\n');
             self.out.write_all(&text)?;
-            text.clear();
             code = code.get(usize::from(size)..).unwrap_or_default();
-            vaddr += u64::from(size);
+            vaddr = vaddr.wrapping_add(size.into());
         }
-        Ok(())
     }
 
     fn report(&mut self, severity: &str, message: impl std::fmt::Display) -> io::Result<()> {
@@ -202,6 +201,19 @@ impl Args {
             (None, Some(_)) => true,
             (None, None) => !object.code(function).is_some_and(is_padding),
         }
+    }
+}
+
+/// As `{vaddr:#10x}` and two spaces, which would take longer than the instruction after it.
+fn start_line(vaddr: Vaddr, line: &mut Vec<u8>) {
+    const WIDTH: usize = 10;
+    let digits = vaddr.max(1).ilog2() as usize / 4 + 1;
+    let end = WIDTH.max(2 + digits);
+    line.clear();
+    line.resize(end + 2, b' ');
+    line[end - digits - 2..][..2].copy_from_slice(b"0x");
+    for (place, digit) in line[..end].iter_mut().rev().take(digits).enumerate() {
+        *digit = b"0123456789abcdef"[(vaddr >> (4 * place) & 15) as usize];
     }
 }
 

@@ -15,11 +15,11 @@ impl Words {
     const COUNT: usize = 8;
 
     pub fn read(bytes: &[u8]) -> Self {
-        let mut words = [0; Self::COUNT];
-        for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
-            *word = u32::from_le_bytes(*bytes);
+        let whole = bytes.as_chunks().0;
+        match whole.first_chunk() {
+            Some(words) => Self(words.map(u32::from_le_bytes)),
+            None => Self(std::array::from_fn(|index| whole.get(index).copied().map_or(0, u32::from_le_bytes))),
         }
-        Self(words)
     }
 
     pub fn word(&self, index: u8) -> u32 {
@@ -30,13 +30,13 @@ impl Words {
         self.word(bit / 32) >> (bit % 32) & 1 != 0
     }
 
-    pub fn get(&self, field: Field) -> u32 {
-        let (mut value, mut filled) = (0, 0);
-        for run in field.0.iter().take_while(|run| run.width != 0) {
-            value |= (self.word(run.low / 32) >> (run.low % 32) & ((1 << run.width) - 1)) << filled;
-            filled += run.width;
+    #[inline]
+    pub fn get(&self, Field([first, second, third]): Field) -> u32 {
+        let bits = |run: Run| self.word(run.low / 32) >> (run.low % 32) & ((1 << run.width) - 1);
+        if second.width == 0 {
+            return bits(first);
         }
-        value
+        bits(first) | (bits(second) | bits(third) << second.width) << first.width
     }
 }
 
@@ -104,7 +104,8 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    pub fn matches(&self, words: &Words, chip: Chips) -> bool {
+    #[inline]
+    fn matches(&self, words: &Words, chip: Chips) -> bool {
         words.word(0) & self.mask == self.value
             && self.chips & chip != 0
             && self.also.is_none_or(|(field, values)| values.contains(&words.get(field)))
@@ -124,6 +125,44 @@ impl Encoding {
             None => u8::from(calls_for(LITERAL)),
         };
         self.size + 4 * (literal_words + words.get(self.extra_words) as u8)
+    }
+}
+
+/// The encodings of a family. The first that matches decides.
+pub struct Encodings {
+    all: &'static [&'static Encoding],
+    /// For each value of a word's leading bits, a bit for each encoding that it may have.
+    candidates: [u64; 1 << Self::LEADING_BITS],
+}
+
+impl Encodings {
+    const LEADING_BITS: u32 = 9;
+    const OTHER_BITS: u32 = u32::BITS - Self::LEADING_BITS;
+
+    pub const fn new(all: &'static [&'static Encoding]) -> Self {
+        let (mut candidates, mut leading) = ([0; _], 0);
+        while leading < 1 << Self::LEADING_BITS {
+            let mut position = 0;
+            while position < all.len() {
+                let Encoding { mask, value, .. } = *all[position];
+                let fits = (leading << Self::OTHER_BITS & mask ^ value) >> Self::OTHER_BITS == 0;
+                candidates[leading as usize] |= (fits as u64) << position;
+                position += 1;
+            }
+            leading += 1;
+        }
+        Self { all, candidates }
+    }
+
+    pub fn find(&self, words: &Words, chip: Chips) -> Option<&'static Encoding> {
+        let mut candidates = self.candidates[(words.word(0) >> Self::OTHER_BITS) as usize];
+        loop {
+            let encoding = self.all.get(candidates.trailing_zeros() as usize).filter(|_| candidates != 0)?;
+            if encoding.matches(words, chip) {
+                return Some(encoding);
+            }
+            candidates &= candidates - 1;
+        }
     }
 }
 

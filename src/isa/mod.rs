@@ -72,7 +72,7 @@ impl Writer {
         let data = |out: &mut Output, size: u8, unit| {
             Some(write_data(out, ".long ", 4, (0..size / 4).map(|index| words.word(index)), unit))
         };
-        let Some(encoding) = family.encodings.iter().find(|encoding| encoding.matches(&words, chip)) else {
+        let Some(encoding) = family.encodings.find(&words, chip) else {
             return data(&mut out, 4, Unit::Unknown);
         };
         let look_up = |encoding: &'static Encoding| (encoding, encoding.opcode(&words, chip));

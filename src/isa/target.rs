@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::encoding::{Chips, Encoding};
+use super::encoding::{Chips, Encodings};
 use super::tables::{gfx9, rdna};
 use crate::model::Generation;
 
@@ -20,8 +20,7 @@ type SpecialRegister = (u32, &'static str, Option<&'static str>);
 
 pub(super) struct Family {
     pub generation: Generation,
-    /// The first that matches decides.
-    pub encodings: &'static [&'static Encoding],
+    pub encodings: &'static Encodings,
     /// The source codes of numbered scalar registers, with their prefix.
     pub scalar_files: &'static [(Range<u32>, &'static str)],
     /// Besides [`SPECIAL_REGISTERS`].
@@ -50,7 +49,7 @@ const SPECIAL_REGISTERS: &[SpecialRegister] = &[
 
 static GFX9: Family = Family {
     generation: Generation::Gfx9,
-    encodings: gfx9::ENCODINGS,
+    encodings: &Encodings::new(gfx9::ENCODINGS),
     scalar_files: &[(0..102, "s"), (108..124, "ttmp")],
     special_registers: &[
         (124, "m0", None),
@@ -66,7 +65,7 @@ static GFX9: Family = Family {
 
 static GFX10: Family = Family {
     generation: Generation::Gfx10,
-    encodings: rdna::ENCODINGS,
+    encodings: &Encodings::new(rdna::ENCODINGS),
     scalar_files: &[(0..106, "s"), (108..124, "ttmp")],
     special_registers: &[(124, "m0", None), (125, "null", Some("null"))],
     ..GFX9
@@ -94,6 +93,7 @@ impl Target {
         Self { name: "gfx908", chip: gfx9::GFX908, family: &GFX9 },
         Self { name: "gfx90a", chip: gfx9::GFX90A, family: &GFX9 },
         Self { name: "gfx942", chip: gfx9::GFX942, family: &GFX9 },
+        Self { name: "gfx9-4-generic", chip: gfx9::GFX942, family: &GFX9 },
         Self { name: "gfx950", chip: gfx9::GFX950, family: &GFX9 },
         Self { name: "gfx1030", chip: rdna::GFX1030, family: &GFX10 },
         Self { name: "gfx1031", chip: rdna::GFX1030, family: &GFX10 },

@@ -30,12 +30,13 @@ impl Printer<'_> {
     }
 
     /// Puts `opening` before the first operand that prints anything, and `separator` before the others.
-    #[inline]
+    #[inline(always)]
     fn list(&mut self, opening: &str, separator: &str, operands: &[Operand]) -> Option<()> {
         let empty = self.out.len();
         for operand in operands {
             let before = self.out.len();
-            let start = self.out.text(if before == empty { opening } else { separator }).len();
+            // Text of a length that is known here is copied without a call.
+            let start = if before == empty { self.out.text(opening) } else { self.out.text(separator) }.len();
             self.operand(operand)?;
             if self.out.len() == start {
                 self.out.truncate(before);

@@ -17,11 +17,19 @@ impl Output<'_> {
         self
     }
 
+    /// Register numbers have one to three digits in no order, so those are written without a branch on their count.
+    #[inline]
     pub fn decimal(&mut self, value: u32) -> &mut Self {
-        if value >= 10 {
-            self.decimal(value / 10);
-        }
-        self.0.push(b'0' + (value % 10) as u8);
+        let length = if value < 1000 {
+            1 + usize::from(value >= 10) + usize::from(value >= 100)
+        } else {
+            self.decimal(value / 1000);
+            3
+        };
+        let digits = u32::from_le_bytes([value / 100, value / 10, value, 0].map(|digit| b'0' + (digit % 10) as u8));
+        let end = self.len() + length;
+        self.0.extend((digits >> (8 * (3 - length))).to_le_bytes());
+        self.truncate(end);
         self
     }
 

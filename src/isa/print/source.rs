@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, file: &str, first: u32, count: u32) {
         self.out.text(file);
         if count == 1 {

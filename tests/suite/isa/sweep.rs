@@ -202,7 +202,7 @@ fn every_opcode_of_gfx90a() {
 
 #[test]
 fn every_opcode_of_gfx942() {
-    assert_prints_as_llvm_does(&["gfx942"]);
+    assert_prints_as_llvm_does(&["gfx942", "gfx9-4-generic"]);
 }
 
 #[test]
