@@ -108,7 +108,7 @@ const PROCESSORS: &[(&[&str], Processor)] = &[
     (&["gfx101"], Processor { slots: 20, vgprs: pool(1024, 8), ..RDNA2 }),
     (&["gfx1100", "gfx1101", "gfx1151", "gfx120"], Processor { vgprs: pool(1536, 24), ..RDNA2 }),
     (&["gfx103", "gfx110", "gfx115"], RDNA2),
-    (&["gfx125"], Processor { lds: pool(320 * KIB, 1024), barriers: 16, ..RDNA2 }),
+    (&["gfx125"], Processor { lds: pool(320 * KIB, 2048), barriers: 16, ..RDNA2 }),
 ];
 
 impl Processor {

@@ -38,8 +38,10 @@ fn a_saving_makes_room_for_a_whole_workgroup() {
 
 #[test]
 fn lds_comes_in_whole_granules() {
-    let waves = |lds| occupancy_limit("gfx950", &kernel(8), 256, Some(lds)).unwrap().waves;
-    assert_eq!([32_000, 32_768].map(waves), [5, 4]);
+    let waves =
+        |chip, size, lds| occupancy_limit(chip, &KernelResources { wave_size: None, ..kernel(8) }, size, Some(lds));
+    assert_eq!([32_000, 32_768].map(|lds| waves("gfx950", 256, lds).unwrap().waves), [5, 4]);
+    assert_eq!([34_816, 35_840].map(|lds| waves("gfx1250", 128, lds).unwrap().waves), [9, 8]);
 }
 
 #[test]
@@ -60,7 +62,7 @@ fn needs() -> Vec<[u32; 4]> {
     let by_vgprs = (23..256).step_by(8).flat_map(|last| [last, last + 1]).filter(|&last| last < 256);
     let by_sgprs = [70, 74, 78, 82, 86, 92, 96, 101].map(|last| [256, 0, 3, last]);
     // These sizes of LDS are whole granules on every chip.
-    let shapes = itertools::iproduct!([32, 64, 128, 192, 256, 512, 1024], [0, 5120, 15_360, 25_600, 46_080]);
+    let shapes = itertools::iproduct!([32, 64, 128, 192, 256, 512, 1024], [0, 10_240, 20_480, 30_720, 51_200]);
     let by_shape = shapes.map(|(size, lds)| [size, lds, 3, 8]);
     by_vgprs.map(|last| [256, 0, last, 8]).chain(by_sgprs).chain(by_shape).collect()
 }
