@@ -102,8 +102,7 @@ pub struct ViewerFolder {
     pub path: PathBuf,
     pub agent: Option<u64>,
     pub dispatch_id: Option<i64>,
-    /// By name.
-    pub files: BTreeMap<String, InputFile>,
+    pub files: viewer::Files,
     pub sheet: Option<InputFile>,
 }
 
@@ -117,9 +116,8 @@ impl ViewerFolder {
     }
 
     /// What `filenames.json` alone says, which is quick to read.
-    pub fn index(&self) -> viewer::Folder {
-        let index = self.files.get_key_value(viewer::INDEX).map(|(name, file)| (name.clone(), file.clone()));
-        viewer::Folder::open(&index.into_iter().collect()).0
+    pub fn index(&self) -> &viewer::Index {
+        self.files.index()
     }
 
     /// Each with its shader engine.

@@ -153,8 +153,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a list of at least `least` integers. Missing ones are -1, and those past `N` are dropped.
-    #[inline]
+    #[inline(always)]
     pub fn integers<const N: usize>(&mut self, least: usize) -> Result<[i64; N]> {
+        let Some((row, rest)) = plain_row(self.rest()) else { return self.any_integers(least) };
+        self.position = self.bytes.len() - rest.len();
+        Ok(row)
+    }
+
+    #[inline(never)]
+    fn any_integers<const N: usize>(&mut self, least: usize) -> Result<[i64; N]> {
         self.expect(b'[')?;
         let mut row = [-1; N];
         for (count, cell) in (1..).zip(&mut row) {
@@ -223,16 +230,8 @@ impl<'a> Cursor<'a> {
     /// The digits of nearly every number take the short way.
     #[inline]
     fn integer(&mut self) -> Result<i64> {
-        const SAFE_DIGITS: usize = 18;
-        let (mut end, mut number) = (self.position, 0_i64);
-        while let Some(&digit @ b'0'..=b'9') = self.bytes.get(end) {
-            number = number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-            end += 1;
-        }
-        if !(1..=SAFE_DIGITS).contains(&(end - self.position)) {
-            return self.unusual_integer();
-        }
-        self.position = end;
+        let Some((number, rest)) = plain_integer(self.rest()) else { return self.unusual_integer() };
+        self.position = self.bytes.len() - rest.len();
         Ok(number)
     }
 
@@ -291,4 +290,25 @@ impl<'a> Cursor<'a> {
             self.released = self.position;
         }
     }
+}
+
+/// A row of exactly `N` integers with no signs or spaces, as nearly every row is, and what follows it.
+#[inline(always)]
+fn plain_row<const N: usize>(mut rest: &[u8]) -> Option<([i64; N], &[u8])> {
+    let mut row = [0; N];
+    for (position, cell) in row.iter_mut().enumerate() {
+        (*cell, rest) = plain_integer(rest.strip_prefix(if position == 0 { b"[" } else { b"," })?)?;
+    }
+    Some((row, rest.strip_prefix(b"]")?))
+}
+
+/// These numbers are so short that taking one digit at a time is fastest.
+#[inline(always)]
+fn plain_integer(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    const SAFE_DIGITS: usize = 18;
+    let (mut number, mut rest) = (0_i64, bytes);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (number, rest) = (number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), after);
+    }
+    (1..=SAFE_DIGITS).contains(&(bytes.len() - rest.len())).then_some((number, rest))
 }

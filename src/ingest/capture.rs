@@ -39,6 +39,7 @@ pub fn bytes(capture: &Capture) -> u64 {
 /// Files that hold several processes give a capture for each. The first gets the traces.
 pub fn ingest(capture: &Capture, job: &Job, dataset: &Dataset, progress: &dyn Progress) -> Vec<CaptureReport> {
     let progress = Tally { progress, bytes: AtomicU64::new(0) };
+    let _listings = listed::hold_listings(capture);
     let mut problems = capture.problems.clone();
     let processes = Facts::read(capture, &mut problems);
     let untraced = Capture { folder: capture.folder.clone(), prefix: capture.prefix.clone(), ..Capture::default() };

@@ -1,6 +1,7 @@
 //! Totals that the profiler summed itself. They stand in where the waves behind them are not at hand.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::capture::Store;
 use super::code::{self, HitCode, Unlisted};
@@ -8,9 +9,24 @@ use super::dispatches::TracedLaunch;
 use super::sample_totals::SampleTotals;
 use super::streams::Covered;
 use super::untraced::UntracedTotals;
-use crate::discover::ViewerFolder;
+use crate::discover::{Capture, ViewerFolder};
 use crate::import::listing::ListingRow;
+use crate::import::viewer::Listing;
 use crate::model::{AgentRef, Diagnostic, Dispatch};
+
+/// Parsed, they take about three times as much.
+const MOST_HELD_BYTES: u64 = 16 << 20;
+
+/// While these are held, each is parsed at most once. The rest of a large capture's are parsed for each use.
+pub fn hold_listings(capture: &Capture) -> Vec<Arc<Listing>> {
+    let mut bytes = 0;
+    let listings = capture.viewer_folders.iter().filter_map(|folder| folder.files.listing());
+    let fits = |listing: &Arc<Listing>| {
+        bytes += listing.file.size;
+        bytes <= MOST_HELD_BYTES
+    };
+    listings.take_while(fits).collect()
+}
 
 /// Adds the totals to `untraced` and `samples`, and returns the launches that they are of.
 pub fn read(

@@ -7,18 +7,18 @@ use crate::import::InputFile;
 use crate::import::json::{self, Cursor, Result};
 use crate::model::{Diagnostic, DiagnosticKind, Generation};
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Index {
-    pub generation: Option<Generation>,
-    pub counter_names: Vec<String>,
-    /// Those of the wave files that it names.
-    pub engines: BTreeSet<i64>,
+    generation: Option<Generation>,
+    counter_names: Vec<String>,
+    engines: BTreeSet<i64>,
+    pub(super) findings: Vec<Diagnostic>,
 }
 
 impl Index {
-    pub fn read(file: &InputFile, files: &BTreeMap<String, InputFile>, findings: &mut Vec<Diagnostic>) -> Self {
+    pub(super) fn read(file: &InputFile, files: &BTreeMap<String, InputFile>) -> Self {
         let (mut index, mut named) = (Self::default(), Vec::new());
-        findings.extend(json::members(file, |cursor, key| match key {
+        let flaw = json::members(file, |cursor, key| match key {
             "gfxip" => cursor.value().map(|major| index.generation = generation(major)),
             "counter_names" => cursor.items(&mut index.counter_names),
             // By engine, SIMD, slot and turn.
@@ -27,15 +27,30 @@ impl Index {
                 nested(cursor, 1, &mut |cursor| cursor.list(|cursor| name(cursor, &mut named)))
             }
             _ => cursor.skip(),
-        }));
+        });
+        index.findings.extend(flaw);
         index.engines = named.iter().filter_map(|name| names::wave_engine(name)).collect();
         let absent: Vec<_> = named.iter().filter(|&name| !files.contains_key(name)).collect();
-        findings.extend(absent.first().map(|first| {
+        index.findings.extend(absent.first().map(|first| {
             let (absent, named) = (absent.len(), named.len());
             let message = format!("{absent} of the {named} files that it names are not in the folder, such as {first}");
             file.problem(DiagnosticKind::MissingFile, message).counting(absent as i64)
         }));
         index
+    }
+
+    /// Those that had traced waves, whether or not their files are still there.
+    pub fn indexed_engines(&self) -> &BTreeSet<i64> {
+        &self.engines
+    }
+
+    pub fn generation(&self) -> Option<Generation> {
+        self.generation
+    }
+
+    /// The streamed counters, in the order of their slots.
+    pub fn counter_names(&self) -> &[String] {
+        &self.counter_names
     }
 }
 

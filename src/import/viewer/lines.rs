@@ -67,7 +67,8 @@ impl<'a> Lines<'a> {
     }
 
     #[inline]
-    pub fn line(&mut self, index: usize) -> LineIndex {
+    pub fn line(&mut self, index: i64) -> LineIndex {
+        let index = usize::try_from(index).unwrap_or(usize::MAX);
         match self.known.get(index) {
             Some(&Some(line)) => line,
             Some(None) => self.locate(index),

@@ -13,8 +13,8 @@ use super::wave::{OpenWave, WaveFile};
 use super::{Folder, names};
 use crate::import::InputFile;
 use crate::model::{
-    Category, CodeSource, Cycles, Diagnostic, DiagnosticKind, Generation, LineIndex, Place, Program, TraceBatch,
-    TraceReader, TraceSummary, Wave, WaveOrdinal,
+    CodeSource, Cycles, Diagnostic, DiagnosticKind, Generation, Place, Program, TraceBatch, TraceReader, TraceSummary,
+    Wave, WaveOrdinal,
 };
 
 /// The window is widened and narrowed so that a batch has about this many instructions.
@@ -94,15 +94,13 @@ impl<'a> Reader<'a> {
     }
 
     fn read_waves(&mut self, until: Cycles, batch: &mut TraceBatch) {
-        self.open.par_iter_mut().for_each(|wave| wave.advance(until));
         self.open.retain_mut(|wave| {
-            let Some(end) = wave.flush(&mut self.lines, batch) else { return true };
+            let Some(end) = wave.read(until, &mut self.lines, batch) else { return true };
             self.incomplete_waves += i64::from(!end.complete);
+            self.unplaced += wave.unplaced;
             self.findings.extend(wave.finding());
             false
         });
-        let unplaced = batch.instructions.iter().filter(|record| record.line == LineIndex::UNKNOWN);
-        self.unplaced += unplaced.filter(|record| record.category != Category::Context).count() as i64;
     }
 
     fn read_side_records(&mut self, until: Cycles, batch: &mut TraceBatch) {
@@ -176,7 +174,7 @@ impl TraceReader for Reader<'_> {
     fn finish(self) -> TraceSummary {
         let health = self.health();
         TraceSummary {
-            generation: self.folder.generation().unwrap_or(Generation::Gfx9),
+            generation: self.folder.generation.unwrap_or(Generation::Gfx9),
             traced_cu: self.waves.iter().map(|wave| wave.place.cu).all_equal_value().ok(),
             launches: Vec::new(),
             realtime_hz: self.folder.realtime.as_ref().and_then(|realtime| realtime.hz),

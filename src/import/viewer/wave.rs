@@ -66,14 +66,13 @@ pub struct OpenWave<'a> {
     flaw: Option<Flaw>,
     instructions: Rows,
     timeline: Rows,
-    /// Those read since the last batch. Their lines are still numbers of `code.json`.
-    records: Vec<Executed>,
-    states: Vec<StateSpan>,
     /// When the last state read ends.
     state_time: Cycles,
-    last_flushed: Option<Executed>,
+    last_record: Option<Executed>,
     /// Traps included, whose records look the same.
     context_switches: u32,
+    /// Instructions with no address.
+    pub unplaced: i64,
 }
 
 impl<'a> OpenWave<'a> {
@@ -88,63 +87,19 @@ impl<'a> OpenWave<'a> {
             instructions: Rows::new(&contents, file.instructions),
             timeline: Rows::new(&contents, file.timeline),
             contents,
-            records: Vec::new(),
-            states: Vec::new(),
             state_time: wave.begin,
-            last_flushed: None,
+            last_record: None,
             context_switches: 0,
+            unplaced: 0,
         })
     }
 
-    /// Reads what begins before `until`.
-    pub fn advance(&mut self, until: Cycles) {
-        self.instructions.read(&self.contents, 5, |[time, category, stall, duration, row]| {
-            if !(rows::is_time(time) && rows::is_duration(stall) && rows::is_duration(duration)) {
-                return Step::OutOfRange;
-            }
-            if time >= until {
-                return Step::Later(time);
-            }
-            let line = u32::try_from(row).map_or(LineIndex::UNKNOWN, LineIndex);
-            self.records.push(Executed {
-                time,
-                stall,
-                duration,
-                line,
-                category: numbered(category),
-                queued: Queued::UNKNOWN,
-            });
-            Step::Taken
-        });
-        self.timeline.read(&self.contents, 2, |[state, duration]| {
-            if !(rows::is_time(duration) && rows::is_time(self.state_time)) {
-                return Step::OutOfRange;
-            }
-            if self.state_time >= until {
-                return Step::Later(self.state_time);
-            }
-            let duration = duration.max(0);
-            self.states.push(StateSpan { state: numbered(state), duration });
-            self.state_time += duration;
-            Step::Taken
-        });
-    }
-
-    /// No instruction that is left begins before this.
-    pub fn next_time(&self) -> Option<Cycles> {
-        let earliest = self.last_flushed.map_or(self.wave.begin, |record| record.time);
-        self.instructions.next_time().map(|time| time.max(earliest))
-    }
-
-    /// Moves what was read to the batch. Returns the wave's end if there is no more.
-    pub fn flush(&mut self, lines: &mut Lines, batch: &mut TraceBatch) -> Option<WaveEnd> {
+    /// Adds to the batch what begins before `until`. Returns the wave's end if there is no more.
+    pub fn read(&mut self, until: Cycles, lines: &mut Lines, batch: &mut TraceBatch) -> Option<WaveEnd> {
         let (first_record, first_state) = (batch.instructions.len(), batch.states.len());
-        batch.instructions.extend(self.records.drain(..).map(|record| {
-            self.context_switches += u32::from(record.category == Category::Context);
-            Executed { line: lines.line(record.line.get()), ..record }
-        }));
-        self.last_flushed = batch.instructions[first_record..].last().copied().or(self.last_flushed);
-        batch.states.append(&mut self.states);
+        self.read_instructions(until, lines, &mut batch.instructions);
+        self.read_states(until, &mut batch.states);
+        self.last_record = batch.instructions[first_record..].last().copied().or(self.last_record);
 
         let ended = self.instructions.next_time().or(self.timeline.next_time()).is_none();
         let end = ended.then(|| WaveEnd {
@@ -157,6 +112,43 @@ impl<'a> OpenWave<'a> {
         end
     }
 
+    fn read_instructions(&mut self, until: Cycles, lines: &mut Lines, records: &mut Vec<Executed>) {
+        self.instructions.read(&self.contents, 5, |[time, category, stall, duration, row]| {
+            if !(rows::is_time(time) && rows::is_duration(stall) && rows::is_duration(duration)) {
+                return Step::OutOfRange;
+            }
+            if time >= until {
+                return Step::Later(time);
+            }
+            let (line, category) = (lines.line(row), numbered(category));
+            self.context_switches += u32::from(category == Category::Context);
+            self.unplaced += i64::from(line == LineIndex::UNKNOWN && category != Category::Context);
+            records.push(Executed { time, stall, duration, line, category, queued: Queued::UNKNOWN });
+            Step::Taken
+        });
+    }
+
+    fn read_states(&mut self, until: Cycles, states: &mut Vec<StateSpan>) {
+        self.timeline.read(&self.contents, 2, |[state, duration]| {
+            if !(rows::is_time(duration) && rows::is_time(self.state_time)) {
+                return Step::OutOfRange;
+            }
+            if self.state_time >= until {
+                return Step::Later(self.state_time);
+            }
+            let duration = duration.max(0);
+            states.push(StateSpan { state: numbered(state), duration });
+            self.state_time += duration;
+            Step::Taken
+        });
+    }
+
+    /// No instruction that is left begins before this.
+    pub fn next_time(&self) -> Option<Cycles> {
+        let earliest = self.last_record.map_or(self.wave.begin, |record| record.time);
+        self.instructions.next_time().map(|time| time.max(earliest))
+    }
+
     pub fn finding(&self) -> Option<Diagnostic> {
         let flaw = self.instructions.flaw.as_ref().or(self.timeline.flaw.as_ref()).or(self.flaw.as_ref());
         flaw.map(|flaw| flaw.finding(self.file))
@@ -164,7 +156,7 @@ impl<'a> OpenWave<'a> {
 
     fn is_complete(&self, lines: &Lines) -> bool {
         // Since gfx10, `s_endpgm` has no record if the one before it lasts until the wave's end.
-        let last = self.last_flushed.filter(|record| record.end() < self.end);
+        let last = self.last_record.filter(|record| record.end() < self.end);
         let last_line = last.and_then(|record| lines.program.line(record.line));
         let stops_short = last_line.is_some_and(|line| line.operation.flow != Flow::End);
         !(stops_short || self.is_clipped || self.finding().is_some())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::discover::{Capture, InputFile, ViewerFolder};
 use crate::import::listing::{self, ListingRow};
-use crate::import::{code_json, csv};
+use crate::import::{csv, viewer};
 use crate::isa;
 use crate::model::{
     CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Frame, Function, Generation, Instruction, Pc, Vaddr,
@@ -107,7 +107,7 @@ impl CodeSource for Listings {
 
 /// A dispatch's listing: its `code.json`, or the same as CSV if that cannot be read.
 pub fn listing_rows(folder: &ViewerFolder, capture: &Capture, problems: &mut Vec<Diagnostic>) -> Vec<ListingRow> {
-    let (mut rows, flaw) = folder.code_json().map(read_json).unwrap_or_default();
+    let (mut rows, flaw) = folder.files.listing().as_deref().map(read_json).unwrap_or_default();
     if let Some(sheet) = folder.sheet.as_ref().filter(|_| rows.is_empty() || flaw.is_some()) {
         let (listed, findings) = csv::listing(sheet).unwrap_or_else(|problem| (Vec::new(), vec![problem]));
         problems.extend(findings);
@@ -127,9 +127,9 @@ pub fn listing_rows(folder: &ViewerFolder, capture: &Capture, problems: &mut Vec
     rows
 }
 
-fn read_json(file: &InputFile) -> (Vec<ListingRow>, Option<Diagnostic>) {
-    let (rows, flaw) = code_json::read(file);
+fn read_json(listing: &viewer::Listing) -> (Vec<ListingRow>, Option<Diagnostic>) {
+    let (rows, flaw) = listing.read().clone();
     let message = "lists no code: rocprofv3 placed no instruction of this dispatch";
-    let flaw = flaw.or_else(|| rows.is_empty().then(|| file.problem(DiagnosticKind::NoRecords, message)));
+    let flaw = flaw.or_else(|| rows.is_empty().then(|| listing.file.problem(DiagnosticKind::NoRecords, message)));
     (rows, flaw)
 }

@@ -140,10 +140,10 @@ fn a_folder_gives_what_the_raw_trace_gives() {
 fn long_waves_come_in_many_batches_that_settle_in_turn() {
     let (scratch, (code, bytes)) = (Scratch::empty(), looping(2, 3000));
     let files = folder(&decode(&bytes, &code), &code);
-    let (folder, _) =
-        Folder::open(&files.iter().map(|(name, text)| (name.clone(), input(&scratch, name, text))).collect());
+    let files = files.iter().map(|(name, text)| (name.clone(), input(&scratch, name, text))).collect();
+    let (folder, _) = Folder::open(&files);
     assert_eq!(
-        (folder.generation(), folder.counter_names()),
+        (files.index().generation(), files.index().counter_names()),
         (Some(Generation::Gfx9), &["A".into(), "B:3".into()][..])
     );
     let (mut reader, mut batch, mut settled) = (folder.reader(3, &code), TraceBatch::default(), Vec::new());

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use wavelake::import::code_json;
 use wavelake::import::listing::{ListedSamples, ListedTotals, ListingRow};
+use wavelake::import::viewer::Files;
 use wavelake::model::DiagnosticKind;
 
 use crate::import::mutations::input;
@@ -29,6 +30,20 @@ fn totals_are_those_that_the_release_wrote() {
     let new = only_row(json!({"code": [["s_nop 0", 0, 5, "a.cpp:3", 2, 4096, 7, 28, 8, 9]]}));
     assert_eq!(new, ListingRow { totals: Some(ListedTotals { stall: Some(8), idle: Some(9), ..totals }), ..old });
     assert_eq!(read(r#"{"code":null}"#), (vec![], None));
+}
+
+#[test]
+fn a_listing_is_parsed_once_while_it_is_held() {
+    let scratch = Scratch::empty();
+    let save = |text| input(&scratch, "code.json", json!({"code": [[text, 0, 1, "", 2, 8, 1, 4]]}).to_string());
+    let files = Files::from_iter([("code.json".to_owned(), save("s_nop 0"))]);
+    let text = || files.listing().unwrap().read().0[0].text.clone();
+    let held = files.listing();
+    assert_eq!(text(), "s_nop 0");
+    save("s_nop 1");
+    assert_eq!(text(), "s_nop 0");
+    drop(held);
+    assert_eq!(text(), "s_nop 1");
 }
 
 #[test]
