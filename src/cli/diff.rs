@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
@@ -118,14 +118,10 @@ impl Args {
                 Choice::Capture(id) => filters.captures.push(*id),
             }
         }
-        let mut session = Session::new(dataset.clone())?;
-        let side = Side::measure(&mut session, &filters)?;
-        if side.is_empty() {
-            let why = format!("{name}: {}", Side::why_empty(&mut session, &filters)?);
-            match self.fail_above {
-                Some(_) => say("error", &why),
-                None => bail!(why),
-            }
+        let side = Side::measure(&mut Session::new(dataset.clone())?, &filters)?;
+        match side.require_kernels(name) {
+            Err(why) if self.fail_above.is_some() => say("error", &why.to_string()),
+            outcome => outcome?,
         }
         Ok(side)
     }

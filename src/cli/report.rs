@@ -9,7 +9,6 @@ use super::annotate::remark_on;
 use super::ingest::CodeArgs;
 use super::source::{self, Needs};
 use super::{SOURCE_HELP, Status};
-use crate::dataset::Dataset;
 use crate::diff::{Diff, Side};
 use crate::query::output::Destination;
 use crate::query::{Filters, Session, parse_label};
@@ -65,7 +64,8 @@ pub fn run(args: Args) -> Result<Status> {
         let is_chosen = against.is_some() || !(args.filters.labels.is_empty() && args.filters.captures.is_empty());
         ensure!(is_chosen, "--before needs --against, or else --label or --capture to choose the side after");
         let name = format!("{} {before}", name_of(args.against.as_ref().unwrap_or(&args.source)));
-        let before = measure_before(&against.as_ref().unwrap_or(&source).dataset, &before)?;
+        let before = Side::measure(&mut Session::new(against.as_ref().unwrap_or(&source).dataset.clone())?, &before)?;
+        before.require_kernels("before")?;
         let diff = Diff::new(&before, &Side::measure(&mut session, &args.filters)?, None);
         comparison = Some(Comparison::new(name.trim_end().to_owned(), &diff)?);
     }
@@ -73,13 +73,6 @@ pub fn run(args: Args) -> Result<Status> {
     out.write_all(report.html(&name_of(&args.source), comparison)?.as_bytes())?;
     out.finish_aloud()?;
     Ok(against.map(|against| against.status).filter(|&status| status != Status::Done).unwrap_or(source.status))
-}
-
-fn measure_before(dataset: &Dataset, filters: &Filters) -> Result<Side> {
-    let mut session = Session::new(dataset.clone())?;
-    let side = Side::measure(&mut session, filters)?;
-    ensure!(!side.is_empty(), "before: {}", Side::why_empty(&mut session, filters)?);
-    Ok(side)
 }
 
 fn name_of(source: &Path) -> String {

@@ -22,6 +22,13 @@ pub fn demangle(symbol: &str) -> String {
     spell_out(symbol, DemangleOptions::new()).map_or_else(|| symbol.to_owned(), respell)
 }
 
+/// A function's name without its namespaces and arguments, which demanglers spell differently and the profiler can cut.
+pub fn base_name(name: &str) -> String {
+    let name = demangle(name).replace("(anonymous namespace)", "");
+    let unqualified = name.split(['<', '(']).next().unwrap_or_default().trim_end().rsplit([' ', ':']).next();
+    unqualified.unwrap_or_default().to_owned()
+}
+
 /// The spelling in rocprofv3's listings. `None` for what is not mangled.
 pub fn demangle_as_gnu(symbol: &str) -> Option<String> {
     // GNU leaves out the return types of enclosing functions, and the crate can only leave out all.

@@ -20,7 +20,7 @@ use bytes::Bytes;
 use object::{Object, ObjectSection};
 
 pub use bundle::{Embedded, embedded, extract, may_hold_code};
-pub use demangle::{demangle, demangle_as_gnu};
+pub use demangle::{base_name, demangle, demangle_as_gnu};
 pub use error::Error;
 pub use functions::{FunctionSpan, PRELOAD_PROLOGUE_BYTES};
 pub use marker_names::{MarkerMeaning, MarkerNames};

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::pairing::Pairing;
 use super::side::{Instruction, Kernel, Line, Loop};
+use crate::query::output::text::file_name;
 
 pub(super) type Pairs<'a, T> = Vec<[Option<&'a T>; 2]>;
 
@@ -84,8 +85,4 @@ fn likenesses<'a, 'b>(kernel: &'a Kernel, lines: impl Iterator<Item = &'b Line>)
 
 fn site(file: &Option<String>, line: Option<i64>) -> Option<(&str, i64)> {
     file.as_deref().zip(line)
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::code::{Matches, Pairs, file_name};
+use super::code::{Matches, Pairs};
 use super::pairing::Pairing;
 use super::rows::{Row, Section};
 use super::side::{Cost, Figure, Group, Instruction, Kernel, Line, Loop, Timing};
 use crate::model::Enumeration;
+use crate::query::output::text::file_name;
 
 pub(super) fn compare(sides: [&Kernel; 2]) -> Vec<Row> {
     let matches = Matches::new(sides);

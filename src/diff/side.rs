@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 
 use crate::query::{Filters, Header, Session};
 
-#[derive(Default)]
 pub struct Side {
     /// By name.
     pub(super) kernels: BTreeMap<Option<String>, Kernel>,
     pub(super) warning: Option<String>,
+    why_empty: Option<String>,
 }
 
 /// All that ran under one name.
@@ -168,17 +168,17 @@ impl Side {
             kernel.loops = loops.remove(&build).unwrap_or_default();
             kernel.build = build;
         }
-        Ok(Self { kernels, warning: asker.warning })
+        let warning = asker.warning;
+        let why_empty = kernels.is_empty().then(|| {
+            let answer = session.filtered("select 1", filters)?;
+            session.why_empty(&answer, filters, "no kernel ran")
+        });
+        Ok(Self { kernels, warning, why_empty: why_empty.transpose()? })
     }
 
-    /// It has no kernel that ran.
-    pub fn is_empty(&self) -> bool {
-        self.kernels.is_empty()
-    }
-
-    pub fn why_empty(session: &mut Session, filters: &Filters) -> Result<String> {
-        let answer = session.filtered("select 1", filters)?;
-        session.why_empty(&answer, filters, "no kernel ran")
+    /// Fails if no kernel ran, and says why of the side with this name.
+    pub fn require_kernels(&self, name: &str) -> Result<()> {
+        self.why_empty.as_ref().map_or(Ok(()), |why| bail!("{name}: {why}"))
     }
 }
 

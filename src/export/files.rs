@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::code_object::base_name;
 use crate::query::output::Destination;
 
 #[derive(Debug, clap::Args)]
@@ -58,8 +59,6 @@ impl Place {
 /// A kernel's name without its namespaces and arguments, in characters that are safe in any file name.
 pub(super) fn short_name(kernel: &str) -> String {
     const LONGEST: usize = 100;
-    let kernel = kernel.replace("(anonymous namespace)", "");
-    let qualified = kernel.split(['<', '(']).next().unwrap_or_default().trim_end();
-    let own = qualified.rsplit([':', ' ']).next().filter(|own| !own.is_empty()).unwrap_or("kernel");
+    let own = Some(base_name(kernel)).filter(|own| !own.is_empty()).unwrap_or("kernel".to_owned());
     own.chars().take(LONGEST).map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect()
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::CodeBook;
 use super::facts::Facts;
-use crate::code_object::{PRELOAD_PROLOGUE_BYTES, demangle};
+use crate::code_object::{PRELOAD_PROLOGUE_BYTES, base_name, demangle};
 use crate::model::{CodeSource, Function, KernelResources, KernelSymbol, Pc};
 use crate::tables::KernelRow;
 
@@ -136,11 +136,4 @@ impl<'a> Kernels<'a> {
             _ => kernel.resources,
         }
     }
-}
-
-/// Demanglers differ in how they spell arguments, and the profiler can cut names short.
-fn base_name(name: &str) -> String {
-    let name = demangle(name).replace("(anonymous namespace)", "");
-    let unqualified = name.split(['<', '(']).next().unwrap_or_default().trim_end().rsplit([' ', ':']).next();
-    unqualified.unwrap_or_default().to_owned()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -111,6 +111,5 @@ fn chosen(choice: Option<&Bound<'_, PyAny>>, mut filters: Filters) -> PyResult<F
 
 fn measure(session: &mut Session, name: &str, filters: &Filters) -> Result<Side> {
     let side = Side::measure(session, filters)?;
-    ensure!(!side.is_empty(), "{name}: {}", Side::why_empty(session, filters)?);
-    Ok(side)
+    side.require_kernels(name).map(|()| side)
 }

@@ -10,7 +10,7 @@ use super::Listings;
 use super::listing::{Cause, Cost, Frame, Instruction, Kernel, Loop, share};
 use crate::query::output;
 use crate::query::output::colour::{AnsiColor, BOLD, FAINT, Ink, Painter};
-use crate::query::output::text::{grouped, printable, shortened};
+use crate::query::output::text::{file_name, grouped, printable, shortened};
 
 /// From these shares of its kernel, an instruction is coloured. A warm one also names its largest reason.
 const WARM: f64 = 0.005;
@@ -228,10 +228,6 @@ fn address(instruction: &Instruction) -> String {
 
 fn location(frame: &Frame) -> Option<String> {
     Some(format!("{}:{}", file_name(frame.file.as_ref()?), frame.line?))
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn count(number: i64) -> String {

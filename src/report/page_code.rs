@@ -1,8 +1,8 @@
 //! A kernel's listing as the page's script reads it: each name and frame once, and only as much as there is room for.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::Hash;
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -16,31 +16,12 @@ const TEXT_WIDTH: usize = 240;
 const WHOLE_FILE_LINES: usize = 400;
 const CONTEXT_LINES: i64 = 4;
 
-/// Numbers values in the order in which they first come.
-struct Numbering<T> {
-    numbers: HashMap<T, usize>,
-    values: Vec<T>,
-}
-
-impl<T: Clone + Eq + Hash> Numbering<T> {
-    fn new() -> Self {
-        Self { numbers: HashMap::new(), values: Vec::new() }
-    }
-
-    fn of(&mut self, value: T) -> usize {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() - 1
-        })
-    }
-}
-
 /// With the `most` costliest instructions. The rest refers to an instruction by `at`, its position among them all.
 pub(super) fn code(kernel: &Kernel, most: usize) -> Value {
     let total = &kernel.facts.cost;
     let weight = |it: &Instruction| it.cost.heat(total).max(share(it.cost.blamed, total.blamed));
     let costliest = kernel.instructions.iter().enumerate().sorted_by(|(_, a), (_, b)| weight(b).total_cmp(&weight(a)));
-    let (mut names, mut frames) = (Numbering::<&str>::new(), Numbering::<(Option<usize>, &Frame)>::new());
+    let (mut names, mut frames) = (IndexSet::<&str>::new(), IndexSet::<(Option<usize>, &Frame)>::new());
 
     let mut instructions = Vec::new();
     for (at, it) in costliest.take(most).sorted_by_key(|&(at, _)| at) {
@@ -48,10 +29,11 @@ pub(super) fn code(kernel: &Kernel, most: usize) -> Value {
         row["at"] = at.into();
         row["text"] = shortened(&it.text, TEXT_WIDTH).into();
         let reasons = it.reasons.iter().map(|it| json!([it.reason, it.amount, u8::from(it.sampled)])).collect_vec();
+        let frame = it.frames.iter().fold(None, |caller, frame| Some(frames.insert_full((caller, frame)).0));
         let optional = [
             ("vaddr", it.vaddr.map(|vaddr| json!(format!("{vaddr:#x}")))),
-            ("home", it.function.as_deref().map(|name| names.of(name).into())),
-            ("frame", it.frames.iter().fold(None, |caller, frame| Some(frames.of((caller, frame)))).map(Value::from)),
+            ("home", it.function.as_deref().map(|name| names.insert_full(name).0.into())),
+            ("frame", frame.map(Value::from)),
             ("reasons", (!reasons.is_empty()).then(|| reasons.into())),
             ("causes", (!it.causes.is_empty()).then(|| json!(it.causes))),
         ];
@@ -61,14 +43,19 @@ pub(super) fn code(kernel: &Kernel, most: usize) -> Value {
         instructions.push(row);
     }
 
-    let (mut files, mut used_lines) = (Numbering::<&str>::new(), HashMap::<_, BTreeSet<_>>::new());
+    let (mut files, mut used_lines) = (IndexSet::<&str>::new(), HashMap::<_, BTreeSet<_>>::new());
     let mut frame_rows = Vec::new();
-    for (caller, frame) in frames.values {
+    for (caller, frame) in frames {
         let file = frame.file.as_deref().zip(frame.line).map(|(file, line)| {
             used_lines.entry(file).or_default().insert(line);
-            files.of(file)
+            files.insert_full(file).0
         });
-        frame_rows.push(json!([caller, frame.function.as_deref().map(|name| names.of(name)), file, frame.line]));
+        frame_rows.push(json!([
+            caller,
+            frame.function.as_deref().map(|name| names.insert_full(name).0),
+            file,
+            frame.line
+        ]));
     }
     let file = |&path: &&str| {
         let lines = source(kernel.sources.get(path), &used_lines.remove(path).unwrap_or_default());
@@ -78,8 +65,8 @@ pub(super) fn code(kernel: &Kernel, most: usize) -> Value {
         "instructions": instructions,
         "length": kernel.instructions.len(),
         "frames": frame_rows,
-        "names": names.values.iter().map(|name| shortened(name, TEXT_WIDTH)).collect_vec(),
-        "files": files.values.iter().map(file).collect_vec(),
+        "names": names.iter().map(|name| shortened(name, TEXT_WIDTH)).collect_vec(),
+        "files": files.iter().map(file).collect_vec(),
     })
 }
 

@@ -52,6 +52,11 @@ pub fn markdown(text: &str) -> String {
     escaped.replace("://", r"\://").replace("www.", r"www\.")
 }
 
+/// Of a path that a compiler wrote, on any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// Replaces the middle with `…`. A path keeps its file's name if it can.
 pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {

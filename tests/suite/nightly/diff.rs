@@ -163,3 +163,15 @@ fn waves_of_engines_that_trace_no_instructions_are_left_out() {
     assert_eq!(totals.with("item", "instructions").show("before after"), ["29|29"]);
     assert_eq!(totals.with("item", "complete traced waves").show("change"), ["0"]);
 }
+
+#[test]
+fn a_windows_file_is_known_by_its_name_too() {
+    let scratch = Scratch::empty();
+    let header = "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id";
+    for (side, instruction) in [("old", "s_nop 0"), ("new", "v_nop")] {
+        let rows = format!("{header}\n1,1,1,{instruction},C:\\{side}\\k.hip:3,1\n");
+        scratch.write(&format!("{side}/1_pc_sampling_host_trap.csv"), rows);
+    }
+    let lines = Rows::of(scratch.command("diff old new"), 0).section("lines");
+    assert_eq!(lines.show("source before_at after_at status"), ["k.hip|3|3|-"]);
+}
