@@ -1,26 +1,57 @@
 //! Decoding and stitching alone. Both sides get the trace in memory and the code already disassembled.
 
-use std::collections::BTreeMap;
 use std::hint::black_box;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use wavelake::ingest::{Job, Options};
-use wavelake::model::{CodeSource, LineIndex, Pc, TraceBatch, TraceReader};
+use itertools::Itertools;
+use wavelake::model::{CodeSource, Generation, Pc, TraceBatch, TraceReader};
 use wavelake::trace::{Decoder, Survey, survey};
 
-use crate::Timing;
-use crate::amd::{AmdDecoder, Counts, Listing};
+use crate::amd::{Counts, Listing};
+use crate::corpus::{Corpus, count};
+use crate::table::{Figures, Row, duration, millions};
+use crate::{Bench, generated};
 
-/// The traces are repeated until a round has this many.
-const FEWEST_INSTRUCTIONS: u64 = 5_000_000;
+const USUAL_INSTRUCTIONS: u64 = 5_000_000;
 
-pub struct Comparison {
-    pub ours: Timing,
-    pub amd: Timing,
-    /// The files that were used, with their instructions.
-    pub traces: BTreeMap<PathBuf, u64>,
+pub fn measure(bench: &Bench, size: u64) -> Result<()> {
+    let by_generation =
+        bench.corpus.traces()?.iter().map(|trace| (trace.generation, trace.path.clone())).into_group_map();
+    for (generation, paths) in by_generation.into_iter().sorted_by_key(|(generation, _)| *generation as u8) {
+        let comparison = compare(bench, &bench.corpus, &paths, size * USUAL_INSTRUCTIONS)?;
+        comparison.print(generation, &format!("{} real {generation} traces", paths.len()));
+    }
+    let trace = generated::long_trace(size * USUAL_INSTRUCTIONS, bench.seed)?;
+    let corpus = Corpus::new(vec![trace.folder.path().to_owned()])?;
+    let paths = corpus.traces()?.iter().map(|trace| trace.path.clone()).collect_vec();
+    compare(bench, &corpus, &paths, 1)?.print(Generation::Gfx9, "one generated gfx9 trace");
+    Ok(())
+}
+
+/// How long AMD's decoder takes for so many instructions of these traces.
+pub fn time_of_amd(bench: &Bench, paths: &[PathBuf], instructions: u64) -> Result<Duration> {
+    let sample = compare(bench, &bench.corpus, paths, USUAL_INSTRUCTIONS)?;
+    Ok(sample.amd.mul_f64(instructions as f64 / sample.instructions as f64))
+}
+
+struct Comparison {
+    instructions: u64,
+    ours: Duration,
+    amd: Duration,
+}
+
+impl Comparison {
+    fn print(&self, generation: Generation, traces: &str) {
+        let row = Row {
+            path: "Decode and stitch, one thread",
+            input: &format!("{} of {traces}", millions(self.instructions, "instructions")),
+            peer: &format!("AMD's decoder, {}", duration(self.amd)),
+            goal: Figures::ratio(if generation == Generation::Gfx9 { 7.0 } else { 4.0 }),
+        };
+        row.print(Figures::time(self.ours).against(self.amd));
+    }
 }
 
 struct Trace<'a> {
@@ -32,14 +63,10 @@ struct Trace<'a> {
 
 impl<'a> Trace<'a> {
     /// Decodes it once, which disassembles what it runs.
-    fn prepare(bytes: Vec<u8>, code: &'a dyn CodeSource) -> Result<Self> {
-        let (mut decoder, mut batch, mut counts) =
-            (Decoder::new(&bytes, code)?, TraceBatch::default(), Counts::default());
-        while decoder.read(&mut batch) {
-            counts.instructions += batch.instructions.len() as u64;
-            counts.placed +=
-                batch.instructions.iter().filter(|record| record.line != LineIndex::UNKNOWN).count() as u64;
-        }
+    fn prepare(path: &Path, code: &'a dyn CodeSource) -> Result<Self> {
+        let bytes = std::fs::read(path)?;
+        let mut decoder = Decoder::new(&bytes, code)?;
+        let counts = count(&mut decoder);
         // Where AMD's decoder misses a code object record, it asks by load address.
         let Survey { loads, entries } = survey(&bytes, |_| {})?;
         let unannounced = entries.into_iter().filter_map(|entry| {
@@ -65,30 +92,21 @@ impl<'a> Trace<'a> {
     }
 }
 
-pub fn compare(amd: &AmdDecoder, folders: &[PathBuf], rounds: u32) -> Result<Comparison> {
-    let jobs = folders.iter().map(|folder| Job::new(std::slice::from_ref(folder), Options::default()));
-    let jobs = jobs.collect::<Result<Vec<_>>>()?;
-    let captures = jobs.iter().flat_map(|job| job.captures().iter().map(|capture| (capture, job.code_book(capture))));
-    let captures: Vec<_> = captures.collect();
-
-    let (mut traces, mut used) = (Vec::new(), BTreeMap::new());
+/// The traces are repeated until a round has the `fewest` instructions.
+fn compare(bench: &Bench, corpus: &Corpus, paths: &[PathBuf], fewest: u64) -> Result<Comparison> {
+    let (amd, captures, mut traces) = (bench.amd()?, corpus.captures_with_code().collect_vec(), Vec::new());
     for (capture, code) in &captures {
-        for path in capture.traces.iter().map(|trace| &trace.file.path) {
+        for path in capture.traces.iter().map(|trace| &trace.file.path).filter(|path| paths.contains(path)) {
             let name = path.display();
-            let trace = Trace::prepare(std::fs::read(path)?, code).with_context(|| name.to_string())?;
-            if trace.counts.placed < trace.counts.instructions {
-                eprintln!("leaving out {name}: its code is missing, so there is nothing to stitch");
-                continue;
-            }
+            let trace = Trace::prepare(path, code).with_context(|| name.to_string())?;
             let theirs = amd.decode(&trace.bytes, &trace.listing, true)?;
             ensure!(theirs == trace.counts, "{name}: wavelake has {:?}, and AMD's decoder {theirs:?}", trace.counts);
-            used.insert(path.canonicalize()?, trace.counts.instructions);
             traces.push(trace);
         }
     }
-    let once: u64 = used.values().sum();
+    let once: u64 = traces.iter().map(|trace| trace.counts.instructions).sum();
     ensure!(once > 0, "the captures hold no instructions that can be stitched");
-    let repeats = FEWEST_INSTRUCTIONS.div_ceil(once);
+    let repeats = fewest.div_ceil(once);
     let instructions = repeats * once;
 
     let time = |decode: &mut dyn FnMut(&Trace) -> Result<u64>| {
@@ -98,10 +116,9 @@ pub fn compare(amd: &AmdDecoder, folders: &[PathBuf], rounds: u32) -> Result<Com
         Ok(start.elapsed())
     };
     let (mut ours, mut theirs, mut batch) = (Duration::MAX, Duration::MAX, TraceBatch::default());
-    for _ in 0..rounds {
+    for _ in 0..bench.rounds {
         ours = ours.min(time(&mut |trace| trace.decode(&mut batch))?);
         theirs = theirs.min(time(&mut |trace| Ok(amd.decode(&trace.bytes, &trace.listing, false)?.instructions))?);
     }
-    let timing = |time| Timing { instructions, time };
-    Ok(Comparison { ours: timing(ours), amd: timing(theirs), traces: used })
+    Ok(Comparison { instructions, ours, amd: theirs })
 }

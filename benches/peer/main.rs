@@ -1,120 +1,133 @@
-//! Measures wavelake side by side with AMD's decoder library on real captures, and with DuckDB on generated samples.
+//! Measures each main path beside its best peer, and prints the table of `docs/performance.md`.
 //!
 //!     cargo bench -- --amd-decoder librocprof-trace-decoder.so CAPTURE...
-//!     cargo bench -- --sample-csv 20000000
-//!     cargo bench -- --sample-json 1250000
-//!     cargo bench -- --wave-json CAPTURE...
-//!     cargo bench -- --many-captures 1000 10000
-//!     cargo bench -- --nightly 1000 10000
 
+mod ad_hoc;
 mod amd;
+mod build;
+mod canned;
+mod corpus;
 mod decode;
+mod disasm;
+mod generated;
 mod ingest;
+mod interface;
 mod many_captures;
 mod nightly;
+mod process;
 mod sample_csv;
 mod sample_json;
+mod table;
 mod wave_json;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
+use tempfile::TempDir;
 
 use amd::AmdDecoder;
+use corpus::Corpus;
+use interface::Interface;
 
 /// The binary's allocator, so that decoding runs here as it does there.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// It needs llvm-22, lld-22, and python3 with duckdb, pandas and this package.
 #[derive(Parser)]
 struct Arguments {
     /// AMD's librocprof-trace-decoder.so
-    #[arg(long, value_name = "LIB", requires = "captures", required_unless_present_any = ["sample_csv", "sample_json", "wave_json", "many_captures", "nightly"])]
+    #[arg(long, value_name = "LIB")]
     amd_decoder: Option<PathBuf>,
-    /// Folders of rocprofv3 output, with their code objects
-    #[arg(requires = "amd_decoder")]
+    /// Folders of real captures, each with its code objects
+    #[arg(value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
-    /// Import a generated CSV of this many samples, of 280 bytes each. It needs python3 with duckdb
-    #[arg(long, value_name = "ROWS")]
-    sample_csv: Option<u64>,
-    /// Import a generated results.json of this many samples, of 1,150 bytes each
-    #[arg(long, value_name = "SAMPLES")]
-    sample_json: Option<u64>,
-    /// Import the decoded traces in these folders. It needs python3 with pandas
-    #[arg(long, value_name = "CAPTURE", num_args = 1..)]
-    wave_json: Vec<PathBuf>,
-    /// Ingest and query this many small generated captures, for each number
-    #[arg(long, value_name = "COUNT", num_args = 1.., value_parser = clap::value_parser!(u32).range(1..))]
-    many_captures: Vec<u32>,
-    /// Time `trend` and `regressions` over this many captures, for each number. It needs python3 with duckdb
-    #[arg(long, value_name = "COUNT", num_args = 1..)]
-    nightly: Vec<u32>,
+    /// What to measure
+    #[arg(long, value_delimiter = ',', default_value = MAIN_PARTS)]
+    parts: Vec<Part>,
+    /// Multiples of the usual size of each input
+    #[arg(long, value_delimiter = ',', default_value = "1,10", value_parser = clap::value_parser!(u64).range(1..))]
+    sizes: Vec<u64>,
+    /// What to call
+    #[arg(long, value_delimiter = ',', default_value = "command,shell,python")]
+    through: Vec<Interface>,
     /// How often each side is timed. The fastest time counts
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// For generated inputs. By default each run has a new one
+    #[arg(long)]
+    seed: Option<u64>,
     /// Cargo passes it
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Timing {
-    instructions: u64,
-    time: Duration,
+const MAIN_PARTS: &str = "decode,ingest,one-trace,wave-json,sample-csv,disasm,canned,ad-hoc,raw,build";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    Decode,
+    Ingest,
+    OneTrace,
+    WaveJson,
+    SampleCsv,
+    SampleJson,
+    Disasm,
+    Canned,
+    AdHoc,
+    Raw,
+    ManyCaptures,
+    Nightly,
+    Build,
 }
 
-impl Timing {
-    fn millions_a_second(self) -> f64 {
-        self.instructions as f64 / self.time.as_secs_f64() / 1e6
+/// What every part is measured with.
+struct Bench {
+    corpus: Corpus,
+    amd: Option<AmdDecoder>,
+    through: Vec<Interface>,
+    rounds: u32,
+    seed: u64,
+}
+
+impl Bench {
+    fn amd(&self) -> Result<&AmdDecoder> {
+        self.amd.as_ref().context("this part needs --amd-decoder")
     }
 }
 
-fn print_row(name: &str, ours: Timing, amd: Timing, remark: &str) {
-    let (rate, amd_rate) = (ours.millions_a_second(), amd.millions_a_second());
-    println!("{name:32}{:>14}{rate:>14.1}{amd_rate:>10.1}{:>7.2}x  {remark}", ours.instructions, rate / amd_rate);
+fn scratch() -> Result<TempDir> {
+    Ok(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
 }
 
 fn main() -> Result<()> {
-    let Arguments { amd_decoder, captures, sample_csv, sample_json, wave_json, many_captures, nightly, rounds, .. } =
-        Arguments::parse();
-    if let Some(amd_decoder) = amd_decoder {
-        thread_traces(&amd_decoder, &captures, rounds)?;
-    }
-    if let Some(rows) = sample_csv {
-        sample_csv::compare(rows, rounds)?;
-    }
-    if let Some(samples) = sample_json {
-        sample_json::measure(samples, rounds)?;
-    }
-    if !wave_json.is_empty() {
-        wave_json::compare(&wave_json, rounds)?;
-    }
-    if !many_captures.is_empty() {
-        many_captures::measure(many_captures, rounds)?;
-    }
-    nightly::compare(nightly, rounds)?;
-    Ok(())
-}
+    let Arguments { amd_decoder, captures, parts, sizes, through, rounds, seed, .. } = Arguments::parse();
+    let load = |path: PathBuf| AmdDecoder::load(&path).with_context(|| format!("cannot load {}", path.display()));
+    let seed = seed.unwrap_or_else(|| rand::random::<u32>().into());
+    let bench =
+        Bench { corpus: Corpus::new(captures)?, amd: amd_decoder.map(load).transpose()?, through, rounds, seed };
 
-fn thread_traces(amd_decoder: &Path, captures: &[PathBuf], rounds: u32) -> Result<()> {
-    let amd = AmdDecoder::load(amd_decoder).with_context(|| format!("cannot load {}", amd_decoder.display()))?;
-
-    let decoding = decode::compare(&amd, captures, rounds)?;
-    println!("{:32}{:>14}{:>14}{:>10}{:>8}", "", "instructions", "wavelake M/s", "AMD M/s", "ratio");
-    print_row("decode and stitch, 1 thread", decoding.ours, decoding.amd, "");
-
-    let Some(ingest) = ingest::measure(captures, &decoding.traces, rounds)? else {
-        println!("no whole ingest: only traces with a dispatch number in their names can be repeated");
-        return Ok(());
-    };
-    let memory = ingest.peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
-    print_row(
-        "whole ingest, 2 threads",
-        ingest.timing,
-        decoding.amd,
-        &format!("AMD only decodes; peak memory {memory}"),
-    );
+    println!("Seed {seed}, fastest of {rounds} rounds. A figure in bold misses its goal.\n");
+    table::print_header();
+    for part in parts {
+        let each_size =
+            |measure: fn(&Bench, u64) -> Result<()>| sizes.iter().try_for_each(|&size| measure(&bench, size));
+        match part {
+            Part::Decode => each_size(decode::measure),
+            Part::Ingest => each_size(ingest::real_traces),
+            Part::OneTrace => each_size(ingest::one_trace),
+            Part::WaveJson => each_size(wave_json::measure),
+            Part::SampleCsv => each_size(sample_csv::measure),
+            Part::SampleJson => each_size(sample_json::measure),
+            Part::Disasm => each_size(disasm::measure),
+            Part::Canned => each_size(canned::on_dataset),
+            Part::AdHoc => each_size(ad_hoc::measure),
+            Part::Raw => canned::on_raw_capture(&bench),
+            Part::ManyCaptures => each_size(many_captures::measure),
+            Part::Nightly => each_size(nightly::measure),
+            Part::Build => build::measure(),
+        }?;
+    }
     Ok(())
 }

@@ -1,65 +1,45 @@
 //! A whole ingest of a generated CSV of stochastic PC samples, beside DuckDB copying it to Parquet. Two threads each.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use wavelake::model::{Enumeration, InstructionType, StallReason};
 
-use crate::ingest::{rows, run};
+use crate::Bench;
+use crate::ingest::FLAT_MEMORY;
+use crate::interface::{Ingest, rows};
+use crate::process::python;
+use crate::table::{Figures, Row, duration, megabytes, millions};
 
 pub const SITES: usize = 4000;
 pub const SAMPLES_A_DISPATCH: u64 = 20_000;
 
-/// DuckDB would take the masks for floating point. It prints the seconds of the copy alone, without Python's start.
-const DUCKDB: &str = "
-import duckdb, sys, time
-duckdb.execute('set threads = 2; set enable_progress_bar = false')
-start = time.perf_counter()
-duckdb.read_csv(sys.argv[1], dtype={'Exec_Mask': 'ubigint'}).to_parquet(sys.argv[2])
-print(time.perf_counter() - start)
-";
+const USUAL_SAMPLES: u64 = 2_000_000;
 
-pub fn compare(samples: u64, rounds: u32) -> Result<()> {
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let [input, dataset, copy] = ["generated.csv", "dataset", "copy"].map(|name| scratch.path().join(name));
-    generate(&input, samples)?;
-    fs::create_dir(&copy)?;
+pub fn measure(bench: &Bench, size: u64) -> Result<()> {
+    let (scratch, copy, samples) = (crate::scratch()?, crate::scratch()?, size * USUAL_SAMPLES);
+    let input = scratch.path().join("generated.csv");
+    generate(&input, samples, bench.seed)?;
+    let duckdb = python("duckdb_copy", bench.rounds, [&input, &copy.path().join("samples.parquet")])?.times[0];
+    ensure!(rows(copy.path())? == samples, "DuckDB did not copy all {samples} samples");
 
-    let (mut ours, mut theirs, mut peak_bytes) = (Duration::MAX, Duration::MAX, None);
-    for _ in 0..rounds {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelake"));
-        let (time, bytes) = run(command.arg("ingest").arg(&input).arg("-o").arg(&dataset).args(["--threads", "2"]))?;
-        (ours, peak_bytes) = (ours.min(time), peak_bytes.max(bytes));
-        theirs = theirs.min(duckdb(&input, &copy.join("samples.parquet"))?);
-        let stored = [rows(&dataset.join("pc_samples"))?, rows(&copy)?];
-        ensure!(stored == [samples; 2], "wavelake and DuckDB stored {stored:?} samples, not {samples}");
-        fs::remove_dir_all(&dataset)?;
-    }
-    let memory = peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
-    println!(
-        "sample CSV of {samples} rows and {} MB, 2 threads: wavelake {ours:.2?}, DuckDB {theirs:.2?}, {:.2}x; \
-         peak memory {memory}",
-        input.metadata()?.len() / 1_000_000,
-        theirs.div_duration_f64(ours),
-    );
-    Ok(())
-}
-
-fn duckdb(input: &Path, output: &Path) -> Result<Duration> {
-    let result = Command::new("python3").args(["-c", DUCKDB]).args([input, output]).output().context("no python3")?;
-    ensure!(result.status.success(), "DuckDB failed: {}", String::from_utf8_lossy(&result.stderr));
-    Ok(Duration::from_secs_f64(String::from_utf8(result.stdout)?.trim().parse()?))
+    let job = Ingest { input: &input, threads: 2, stores: ("pc_samples", samples) };
+    let row = Row {
+        path: "PC sample CSV import, two threads",
+        input: &format!("{}, {}", millions(samples, "generated samples"), megabytes(input.metadata()?.len())),
+        peer: &format!("DuckDB copying it to Parquet, {}", duration(duckdb)),
+        goal: Figures { ratio: Some(2.0), ..FLAT_MEMORY },
+    };
+    row.print_each(bench, |interface| Ok(interface.ingest(&job, bench.rounds)?.map(|ours| ours.against(duckdb))))
 }
 
 /// In rocprofv3's layout: a few sites are hot, times are only roughly in order, and one wave in eight has diverged.
-fn generate(path: &Path, samples: u64) -> Result<()> {
-    let mut random = ChaCha8Rng::seed_from_u64(1);
+fn generate(path: &Path, samples: u64, seed: u64) -> Result<()> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
     let sites = (0..SITES).map(site).map(|(text, source)| format!("\"{text}\",\"{source}\"")).collect::<Vec<_>>();
     let types = spelled::<InstructionType>("TYPE");
     let reasons = spelled::<StallReason>("NOT_ISSUED_REASON");

@@ -1,47 +1,41 @@
 //! A whole ingest of a generated `results.json` of stochastic PC samples, on two threads.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 use wavelake::model::{Enumeration, InstructionType, Pipe, StallReason};
 
-use crate::ingest::{rows, run};
+use crate::Bench;
+use crate::ingest::FLAT_MEMORY;
+use crate::interface::Ingest;
 use crate::sample_csv::{SAMPLES_A_DISPATCH, SITES, site, spelled};
+use crate::table::{Row, megabytes, millions};
 
-pub fn measure(samples: u64, rounds: u32) -> Result<()> {
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let [input, dataset] = ["generated_results.json", "dataset"].map(|name| scratch.path().join(name));
-    generate(&input, samples)?;
+const USUAL_SAMPLES: u64 = 125_000;
 
-    let (mut fastest, mut peak_bytes) = (Duration::MAX, None);
-    for _ in 0..rounds {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelake"));
-        let (time, bytes) = run(command.arg("ingest").arg(&input).arg("-o").arg(&dataset).args(["--threads", "2"]))?;
-        (fastest, peak_bytes) = (fastest.min(time), peak_bytes.max(bytes));
-        let stored = rows(&dataset.join("pc_samples"))?;
-        ensure!(stored == samples, "the dataset has {stored} samples, not {samples}");
-        fs::remove_dir_all(&dataset)?;
-    }
-    let memory = peak_bytes.map_or("unknown".into(), |bytes| format!("{} MB", bytes / 1_000_000));
-    let megabytes = input.metadata()?.len() / 1_000_000;
-    println!("sample JSON of {samples} samples and {megabytes} MB, 2 threads: {fastest:.2?}; peak memory {memory}");
-    Ok(())
+pub fn measure(bench: &Bench, size: u64) -> Result<()> {
+    let (scratch, samples) = (crate::scratch()?, size * USUAL_SAMPLES);
+    let input = scratch.path().join("generated_results.json");
+    generate(&input, samples, bench.seed)?;
+
+    let job = Ingest { input: &input, threads: 2, stores: ("pc_samples", samples) };
+    let size = format!("{}, {}", millions(samples, "generated samples"), megabytes(input.metadata()?.len()));
+    Row { path: "PC sample JSON import, two threads", input: &size, peer: "", goal: FLAT_MEMORY }
+        .print_each(bench, |interface| interface.ingest(&job, bench.rounds))
 }
 
 /// With the sites and the spread of the generated CSV.
-fn generate(path: &Path, samples: u64) -> Result<()> {
+fn generate(path: &Path, samples: u64, seed: u64) -> Result<()> {
     let mut file = BufWriter::with_capacity(1 << 20, File::create(path)?);
     let document = json!({"rocprofiler-sdk-tool": [process(samples.div_ceil(SAMPLES_A_DISPATCH))]}).to_string();
     let [before, after] = document.split("\"SAMPLES\"").collect_array().expect("the placeholder is there once");
-    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
     let (types, reasons) = (spelled::<InstructionType>("TYPE"), spelled::<StallReason>("NOT_ISSUED_REASON"));
     write!(file, "{before}")?;
     for number in 0..samples {
