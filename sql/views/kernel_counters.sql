@@ -1,4 +1,4 @@
--- Each counter of each kernel of a capture, under its name without `_sum`.
+-- Each counter of each kernel of a capture, under its name without `_sum`. A reading that is not finite is left out.
 --
 -- column: capture_id          The capture.
 -- column: kernel_id           The kernel.
@@ -12,7 +12,7 @@ with readings as (
     select
         capture_id, dispatch_id, counter,
         coalesce(avg(case when name <> counter then value end), avg(value)) as value
-    from (select *, replace(name, '_sum', '') as counter from counters) named
+    from (select *, replace(name, '_sum', '') as counter from counters where abs(value) < 1e308) named
     group by capture_id, dispatch_id, counter
 ),
 totals as (

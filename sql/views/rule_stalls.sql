@@ -1,14 +1,18 @@
 -- A rule: dead cycles for every reason but a wait for memory.
-with ranked as (
-    select
-        capture_id, dispatch_id, code_id, reason, exposed,
-        sum(exposed) over each_reason as lost,
-        sum(cycles) over each_reason as total_cycles,
-        row_number() over (partition by capture_id, dispatch_id, reason order by exposed desc, code_id nulls last)
-            as position
+with totals as (
+    select capture_id, dispatch_id, reason, sum(exposed) as lost, sum(cycles) as total_cycles, max(exposed) as exposed
     from cycle_reasons
     where exposed is not null and reason <> 'issue'
-    window each_reason as (partition by capture_id, dispatch_id, reason)
+    group by capture_id, dispatch_id, reason
+),
+worst as (
+    select t.capture_id, t.dispatch_id, t.reason, t.lost, t.total_cycles, t.exposed, min(r.code_id) as code_id
+    from totals t
+    join cycle_reasons r
+        on r.capture_id = t.capture_id and coalesce(r.dispatch_id, -1) = coalesce(t.dispatch_id, -1)
+        and r.reason = t.reason and r.exposed = t.exposed
+    where t.lost > 0 and r.exposed > 0
+    group by 1, 2, 3, 4, 5, 6
 )
 select
     capture_id, dispatch_id, cast(null as bigint) as kernel_id, code_id, cast(null as bigint) as cause_code_id,
@@ -22,7 +26,7 @@ select
         case when total_cycles > lost then concat(' Summed over waves, it took ', total_cycles, '.') end
     ) as evidence,
     remedy
-from ranked
+from worst
 join (values
     ('barrier', 'Waves wait for each other at barriers',
      '`barriers` shows the code that the late waves were in. Even out that work, or use a second buffer to need fewer '
@@ -52,4 +56,3 @@ join (values
      'At s_sleep, sleep less or poll for less long. If `summary` shows instructions without an address, supply the '
      || 'code object with --code-object.')
 ) as reasons (name, finding, remedy) on name = reason
-where position = 1 and lost > 0

@@ -1,26 +1,28 @@
 -- A rule: dead cycles in waits, traced back to the kind of operation that set their time.
-with blamed as (
+with each_wait as (
     select
-        capture_id, dispatch_id, wait_code_id, code_id, reason, cycles,
-        cast(issue_to_completion as double) / nullif(awaited, 0) as latency,
-        sum(cycles) over each_wait as wait_cycles,
-        cast(sum(awaited) over each_wait as double) / nullif(sum(youngest) over each_wait, 0) as group_size
+        capture_id, dispatch_id, wait_code_id, reason,
+        sum(cycles) as cycles, cast(sum(awaited) as double) / nullif(sum(youngest), 0) as group_size
     from wait_blame
     where code_id is not null
-    window each_wait as (partition by capture_id, dispatch_id, wait_code_id, reason)
+    group by capture_id, dispatch_id, wait_code_id, reason
 ),
 exposed as (
     select
-        b.*,
-        cast(round(cast(r.exposed as double) * b.cycles / b.wait_cycles) as bigint) as exposed,
+        b.capture_id, b.dispatch_id, b.wait_code_id, b.code_id, w.group_size,
+        cast(b.issue_to_completion as double) / nullif(b.awaited, 0) as latency,
+        cast(round(cast(r.exposed as double) * b.cycles / w.cycles) as bigint) as exposed,
         case when b.reason = 'wait_lds' then 'lds'
              when b.reason = 'wait_scalar_memory' then 'scalar'
              when c.opcode like 'scratch%' then 'scratch'
              when b.reason = 'wait_vector_memory' then c.class end as kind
-    from blamed b
+    from each_wait w
     join cycle_reasons r
-        on r.capture_id = b.capture_id and coalesce(r.dispatch_id, -1) = coalesce(b.dispatch_id, -1)
-        and r.code_id = b.wait_code_id and r.reason = b.reason
+        on r.capture_id = w.capture_id and coalesce(r.dispatch_id, -1) = coalesce(w.dispatch_id, -1)
+        and r.code_id = w.wait_code_id and r.reason = w.reason
+    join wait_blame b
+        on b.capture_id = w.capture_id and coalesce(b.dispatch_id, -1) = coalesce(w.dispatch_id, -1)
+        and b.wait_code_id = w.wait_code_id and b.reason = w.reason
     join code c on c.capture_id = b.capture_id and c.code_id = b.code_id
     where b.cycles > 0 and r.exposed > 0
 ),

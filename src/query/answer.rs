@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow::array::{Array, AsArray, RecordBatch};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef};
 use arrow::util::display::array_value_to_string;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
@@ -50,7 +51,7 @@ pub struct Answer {
 
 impl Answer {
     pub(super) fn new(stream: SendableRecordBatchStream, engine: Engine, scope: Arc<Scope>) -> Self {
-        let schema = stream.schema();
+        let schema = without_views(&stream.schema());
         let (peeked, note_column, header, table_rows) = (None, None, None, None);
         Self {
             stream,
@@ -144,7 +145,9 @@ impl Answer {
                 batch.remove_column(column);
             }
             if batch.num_rows() > 0 && batch.num_columns() > 0 {
-                return Ok(Some(RecordBatch::try_new(self.schema(), batch.columns().to_vec())?));
+                let columns = batch.columns().iter().zip(self.schema.fields());
+                let columns = columns.map(|(column, field)| cast(column, field.data_type())).try_collect()?;
+                return Ok(Some(RecordBatch::try_new(self.schema(), columns)?));
             }
         }
         Ok(None)
@@ -180,6 +183,15 @@ impl Iterator for Answer {
     }
 }
 
+/// Not every reader knows string views.
+fn without_views(schema: &Schema) -> SchemaRef {
+    let plain = |field: &FieldRef| match field.data_type() {
+        DataType::Utf8View => Arc::new(field.as_ref().clone().with_data_type(DataType::Utf8)),
+        _ => field.clone(),
+    };
+    Arc::new(Schema::new(schema.fields().iter().map(plain).collect_vec()))
+}
+
 /// DataFusion's messages hold their causes already, so a chain would repeat them.
 pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
     match error.find_root() {
@@ -202,7 +214,7 @@ pub(super) fn plain(error: DataFusionError) -> anyhow::Error {
 
 /// The values of a column that are not null.
 pub(super) fn texts(batch: &RecordBatch, column: usize) -> Result<Vec<String>> {
-    let texts = arrow::compute::cast(batch.column(column), &DataType::Utf8)?;
+    let texts = cast(batch.column(column), &DataType::Utf8)?;
     Ok(texts.as_string::<i32>().iter().flatten().map(str::to_owned).collect())
 }
 

@@ -86,6 +86,7 @@ fn request(query: &'static SqlFile, arguments: &[FunctionArg], values: &Values) 
 /// As they would be typed after an option. Null gives none.
 fn texts(value: &Expr, values: &Values) -> Result<Vec<String>> {
     Ok(match value {
+        Expr::Array(list) if list.elem.is_empty() => bail!("an empty list would choose nothing"),
         Expr::Array(list) => list.elem.iter().map(|value| texts(value, values)).flatten_ok().try_collect()?,
         Expr::Cast { expr, .. } => texts(expr, values)?,
         Expr::UnaryOp { .. } => vec![value.to_string()],

@@ -1,6 +1,7 @@
 //! The canned queries and views of `sql/`, and how each becomes one statement that needs only the tables.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,7 +9,7 @@ use datafusion::common::ScalarValue;
 use itertools::Itertools;
 use regex::{Captures, Regex};
 
-use super::{Filters, Header, Parameter, UserFile, literal, parse_label, user_queries};
+use super::{Filters, Header, Parameter, literal, parse_label};
 
 #[derive(Debug)]
 pub struct SqlFile {
@@ -19,19 +20,18 @@ pub struct SqlFile {
     pub user: Option<UserFile>,
 }
 
+/// What only a parser can tell of a user's SQL, which keeps to no house style.
+#[derive(Debug)]
+pub struct UserFile {
+    pub path: PathBuf,
+    pub(super) sources: Vec<String>,
+    pub(super) has_limit: bool,
+}
+
 /// Those that are part of the program.
 pub fn queries() -> &'static [SqlFile] {
     static QUERIES: LazyLock<Vec<SqlFile>> = LazyLock::new(|| load(include!(concat!(env!("OUT_DIR"), "/queries.rs"))));
     &QUERIES
-}
-
-/// With the user's own.
-pub fn every_query() -> impl Iterator<Item = &'static SqlFile> {
-    queries().iter().chain(&user_queries().queries)
-}
-
-pub fn query_named(name: &str) -> Option<&'static SqlFile> {
-    every_query().find(|query| query.name == name)
 }
 
 /// Each comes after those that it uses.
@@ -136,7 +136,7 @@ fn views_behind<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'static SqlFil
 
 /// Replaces each `$name` for which there is a text, outside quotes and comments.
 fn substituted(sql: &str, text: impl Fn(&str) -> Option<String>) -> String {
-    let placeholder = Regex::new(r"'[^']*'|--.*|\$(\w+)").expect("the pattern is valid");
+    let placeholder = Regex::new(r#"'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)|\$(\w+)"#).expect("the pattern is valid");
     let replace = |found: &Captures| found.get(1).and_then(|name| text(name.as_str())).unwrap_or(found[0].to_owned());
     placeholder.replace_all(sql, replace).into_owned()
 }
@@ -193,6 +193,19 @@ impl Request {
         })
     }
 
+    /// [`Self::sql`] for use where no scope keeps it to the chosen captures.
+    pub(super) fn unscoped_sql(&self) -> Result<String> {
+        let can_filter =
+            self.filters.labels.is_empty() && self.filters.captures.is_empty() || self.query.takes_kernel();
+        ensure!(
+            can_filter,
+            "in SQL, `{}` cannot choose captures, since it does not join {}",
+            self.query.name,
+            Filters::VIEW
+        );
+        self.sql()
+    }
+
     /// The query up to the CTE of [`Header::opens`], selecting that one's captures.
     pub(super) fn opened_sql(&self) -> Result<Option<String>> {
         let (Some(cte), body) = (&self.query.header.opens, self.query.body) else { return Ok(None) };
@@ -208,7 +221,7 @@ impl Request {
     /// A script with the same answer, for the user to run and change. Its values are written as literals.
     pub fn script(&self) -> Result<String> {
         let values = self.values();
-        let sql = substituted(&self.sql()?, |name| values.get(name).map(literal));
+        let sql = substituted(&self.unscoped_sql()?, |name| values.get(name).map(literal));
         Ok(format!("-- {}\n{sql};\n", self.query.header.summary()))
     }
 }

@@ -18,10 +18,11 @@ mod scope;
 pub mod script;
 mod session;
 mod suggestion;
+mod tuning;
 mod user;
 
 pub use answer::Answer;
-pub use canned::{Request, SqlFile, every_query, queries, query_named, views, views_in_order};
+pub use canned::{Request, SqlFile, UserFile, queries, views, views_in_order};
 pub use datafusion::common::ScalarValue;
 pub use filters::{Filters, parse_label, translate_kernel_pattern};
 pub use header::{Header, ResultColumn};
@@ -31,4 +32,4 @@ pub use manual::manual;
 pub use parameter::{Parameter, ParameterKind, literal};
 pub use session::Session;
 pub use suggestion::did_you_mean;
-pub use user::{UserFile, UserQueries, user_queries};
+pub use user::{UserQueries, every_query, query_named, user_queries};

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use datafusion::common::{ScalarValue, TableReference};
 use datafusion::datasource::ViewTable;
 use datafusion::error::DataFusionError;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::{DdlStatement, Expr, LogicalPlan, LogicalPlanBuilder};
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
 use itertools::Itertools;
@@ -35,10 +35,12 @@ pub(super) async fn plan(
     for call in &calls {
         context.deregister_table(TableReference::bare(call.view.as_str()))?;
     }
+    let planned = planned?;
+    refuse_built_in_name(&planned)?;
     if values.is_empty() {
-        return planned;
+        return Ok(planned);
     }
-    planned?.with_param_values(values.clone().into_iter().collect_vec()).map_err(plain)
+    planned.with_param_values(values.clone().into_iter().collect_vec()).map_err(plain)
 }
 
 async fn plan_with_calls(
@@ -63,11 +65,30 @@ async fn plan_with_calls(
         add_view(context, view.name, plan, Some(sql))?;
     }
     for Call { view, request } in calls {
-        let plan = Box::pin(plan(context, &request.sql()?, &request.values(), depth + 1)).await?;
+        let plan = Box::pin(plan(context, &request.unscoped_sql()?, &request.values(), depth + 1)).await?;
         let columns = plan.schema().columns().into_iter().filter(|column| column.name != NOTE_COLUMN).map(Expr::Column);
         add_view(context, view, LogicalPlanBuilder::from(plan).project(columns)?.build()?, None)?;
     }
     state.statement_to_plan(statement).await.map_err(|error| explain(context, error, &references))
+}
+
+/// The canned queries would read the new table in place of the one that they mean.
+fn refuse_built_in_name(plan: &LogicalPlan) -> Result<()> {
+    let name = match plan {
+        LogicalPlan::Ddl(DdlStatement::CreateView(view)) => view.name.table(),
+        LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(table)) => table.name.table(),
+        LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => table.name.table(),
+        _ => return Ok(()),
+    };
+    ensure!(
+        built_in_names().all(|taken| taken != name),
+        "`{name}` is one of wavelake's tables or views; choose another name"
+    );
+    Ok(())
+}
+
+pub(super) fn built_in_names() -> impl Iterator<Item = &'static str> {
+    tables::ALL.iter().map(|table| table.name).chain(views().iter().map(|view| view.name))
 }
 
 fn add_view(context: &SessionContext, name: &str, plan: LogicalPlan, sql: Option<String>) -> Result<()> {
@@ -89,7 +110,9 @@ fn explain(context: &SessionContext, error: DataFusionError, references: &[Table
     let message = error.to_string();
     let mut names = references.iter().map(TableReference::table);
     let Some(missing) = names.find(|name| message.ends_with(&format!("'{name}' not found"))) else { return error };
-    let built_in = tables::ALL.iter().map(|table| table.name).chain(views().iter().map(|view| view.name));
     let calls = every_query().map(|query| format!("{}()", query.name));
-    anyhow!("{message}{}", did_you_mean(missing, built_in.map(Into::into).chain(calls).chain(registered(context))))
+    anyhow!(
+        "{message}{}",
+        did_you_mean(missing, built_in_names().map(Into::into).chain(calls).chain(registered(context)))
+    )
 }

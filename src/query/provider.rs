@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::{DFSchema, Result, Statistics, internal_datafusion_err, project_schema};
+use datafusion::datasource::file_format::parquet::transform_schema_to_view;
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
@@ -32,13 +33,19 @@ pub(super) const STORE: &str = "wavelake://dataset";
 
 #[derive(Debug)]
 pub(super) struct DatasetTable {
-    table: &'static Table,
+    pub table: &'static Table,
     schema: SchemaRef,
 }
 
 impl DatasetTable {
     pub fn new(table: &'static Table) -> Self {
-        Self { table, schema: table.schema() }
+        // Its few distinct texts are then not copied for each row.
+        let schema = if table.role == Role::Detail {
+            Arc::new(transform_schema_to_view(&table.schema()))
+        } else {
+            table.schema()
+        };
+        Self { table, schema }
     }
 
     async fn scan_index(
@@ -97,12 +104,10 @@ impl DatasetTable {
     /// Enough for a join to hold its smaller side in memory, with no footer read.
     fn estimate(&self, files: &[PartitionedFile]) -> Statistics {
         let bytes: u64 = files.iter().map(|file| file.object_meta.size).sum();
-        Statistics::new_unknown(&self.schema).with_num_rows(Precision::Inexact(bytes as usize / BYTES_A_ROW))
+        let bytes_a_row = if self.table.role == Role::Detail { 1 } else { 4 };
+        Statistics::new_unknown(&self.schema).with_num_rows(Precision::Inexact(bytes as usize / bytes_a_row))
     }
 }
-
-/// Roughly, in the long tables.
-const BYTES_A_ROW: usize = 2;
 
 #[async_trait]
 impl TableProvider for DatasetTable {

@@ -23,9 +23,8 @@ use super::engine::Engine;
 use super::limits::{Joins, OutOfMemory};
 use super::provider::STORE;
 use super::scope::Scope;
-use super::{Answer, Filters, Limits, Request, plan, views};
+use super::{Answer, Filters, Limits, Request, plan, tuning};
 use crate::dataset::Dataset;
-use crate::tables;
 
 /// A prune of many captures can outdate one snapshot after another, so each pause is a step longer than the last.
 const MOST_RETRIES: u32 = 100;
@@ -38,6 +37,8 @@ pub struct Session {
     context: SessionContext,
     engine: Engine,
     dataset: Dataset,
+    /// The statement that is starting is one of the program's own canned queries.
+    is_canned: bool,
 }
 
 impl Session {
@@ -54,7 +55,7 @@ impl Session {
         let environment = limits.apply(&mut config).build_arc()?;
         let context = SessionContext::new_with_config_rt(config, environment);
         context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), dataset.object_store()?);
-        Ok(Self { context, engine: Engine::new()?, dataset })
+        Ok(Self { context, engine: Engine::new()?, dataset, is_canned: false })
     }
 
     pub fn dataset(&self) -> &Dataset {
@@ -84,10 +85,9 @@ impl Session {
 
     pub fn canned(&mut self, request: &Request) -> Result<Answer> {
         let sql = request.sql()?;
-        // Planning is most of a canned query's time, and they are written to need no second pass.
-        let passes = self.set_optimizer_passes(1);
+        self.is_canned = request.query.user.is_none();
         let answer = self.start_canned(&sql, request);
-        self.set_optimizer_passes(passes);
+        self.is_canned = false;
         let mut answer = match &request.query.user {
             Some(file) => answer.with_context(|| format!("in {}", file.path.display()))?,
             None => answer?,
@@ -100,12 +100,6 @@ impl Session {
             answer.notes.entry(why).or_default();
         }
         Ok(answer)
-    }
-
-    /// Returns the number before.
-    fn set_optimizer_passes(&self, passes: usize) -> usize {
-        let state = self.context.state_ref();
-        std::mem::replace(&mut state.write().config_mut().options_mut().optimizer.max_passes, passes)
     }
 
     /// Blames the filters if they match nothing, and else says what was `needed`.
@@ -148,7 +142,7 @@ impl Session {
 
     /// The tables and views that statements have made, with the names of their columns.
     pub fn own_tables(&self) -> BTreeMap<String, Vec<String>> {
-        let is_own = |name: &String| tables::named(name).is_none() && views().iter().all(|view| view.name != name);
+        let is_own = |name: &String| plan::built_in_names().all(|taken| taken != name);
         let with_columns = |name: String| {
             // The catalog is in memory, so it never has to wait.
             let table = self.context.table_provider(TableReference::bare(name.as_str())).now_or_never()?.ok()?;
@@ -211,7 +205,7 @@ impl Session {
         loop {
             let scope = Arc::new(scope(&self.dataset)?);
             self.context.state_ref().write().config_mut().set_extension(scope.clone());
-            match self.engine.wait_for(async { with_first_rows(self.execute(sql, values).await?).await })? {
+            match self.engine.wait_for(async { with_first_rows(self.execute(sql, values, &scope).await?).await })? {
                 Ok(stream) => return Ok(Answer::new(stream, self.engine.clone(), scope)),
                 Err(error) if !scope.is_outdated() => return Err(error),
                 Err(error) if retries == MOST_RETRIES => {
@@ -223,13 +217,18 @@ impl Session {
         }
     }
 
-    async fn execute(&self, sql: &str, values: &BTreeMap<String, ScalarValue>) -> Result<SendableRecordBatchStream> {
+    async fn execute(
+        &self,
+        sql: &str,
+        values: &BTreeMap<String, ScalarValue>,
+        scope: &Scope,
+    ) -> Result<SendableRecordBatchStream> {
         let plan = plan::plan(&self.context, sql, values, 0).await?;
         if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
             bail!("SQL only reads here; to save a result, give -o FILE");
         }
         let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
-        frame.execute_stream().await.map_err(plain)
+        tuning::tuned(frame, scope, self.is_canned)?.execute_stream().await.map_err(plain)
     }
 }
 

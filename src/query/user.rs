@@ -11,7 +11,7 @@ use datafusion::sql::sqlparser::ast;
 use itertools::Itertools;
 
 use super::answer::plain;
-use super::{Invocation, SqlFile, queries, script};
+use super::{Invocation, SqlFile, UserFile, queries, script};
 
 #[derive(Default)]
 pub struct UserQueries {
@@ -20,12 +20,13 @@ pub struct UserQueries {
     pub problems: Vec<String>,
 }
 
-/// What only a parser can tell of SQL that keeps to no house style.
-#[derive(Debug)]
-pub struct UserFile {
-    pub path: PathBuf,
-    pub(super) sources: Vec<String>,
-    pub(super) has_limit: bool,
+/// Those of the program, and then the user's.
+pub fn every_query() -> impl Iterator<Item = &'static SqlFile> {
+    queries().iter().chain(&user_queries().queries)
+}
+
+pub fn query_named(name: &str) -> Option<&'static SqlFile> {
+    every_query().find(|query| query.name == name)
 }
 
 pub fn user_queries() -> &'static UserQueries {

@@ -59,6 +59,7 @@ figures as (
     left join dispatch_kernels d
         on d.capture_id = c.capture_id and coalesce(d.dispatch_id, -1) = coalesce(c.dispatch_id, -1)
     join chosen_kernels k on k.capture_id = c.capture_id and coalesce(k.kernel_id, -1) = coalesce(d.kernel_id, -1)
+    where abs(c.value) < 1e308
     group by k.kernel, c.name
 )
 select kernel, section, item, unit, value

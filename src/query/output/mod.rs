@@ -11,12 +11,9 @@ pub mod text;
 use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use arrow::array::RecordBatch;
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use arrow::json::writer::{JsonArray, WriterBuilder};
 use clap::ValueEnum;
 use itertools::Itertools;
@@ -213,10 +210,9 @@ fn write_markdown(answer: &mut Answer, out: &mut Destination) -> Result<()> {
 
 fn write_parquet(answer: &mut Answer, out: &mut Destination) -> Result<()> {
     let properties = WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default())).build();
-    let schema = without_views(&answer.schema());
-    let mut writer = ArrowWriter::try_new(out, schema.clone(), Some(properties))?;
+    let mut writer = ArrowWriter::try_new(out, answer.schema(), Some(properties))?;
     for batch in answer {
-        writer.write(&cast_to(&schema, &batch?)?)?;
+        writer.write(&batch?)?;
     }
     writer.close()?;
     Ok(())
@@ -224,10 +220,9 @@ fn write_parquet(answer: &mut Answer, out: &mut Destination) -> Result<()> {
 
 /// The IPC file format, also known as Feather.
 fn write_arrow(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let schema = without_views(&answer.schema());
-    let mut writer = arrow::ipc::writer::FileWriter::try_new(out, &schema)?;
+    let mut writer = arrow::ipc::writer::FileWriter::try_new(out, &answer.schema())?;
     for batch in answer {
-        writer.write(&cast_to(&schema, &batch?)?)?;
+        writer.write(&batch?)?;
     }
     Ok(writer.finish()?)
 }
@@ -236,18 +231,4 @@ fn write_arrow(answer: &mut Answer, out: &mut Destination) -> Result<()> {
 fn unwrapped(error: anyhow::Error) -> anyhow::Error {
     let cause = error.chain().find_map(|cause| cause.downcast_ref::<io::Error>());
     cause.map(|cause| io::Error::new(cause.kind(), cause.to_string()).into()).unwrap_or(error)
-}
-
-/// Not every reader knows string views.
-fn without_views(schema: &Schema) -> SchemaRef {
-    let plain = |field: &FieldRef| match field.data_type() {
-        DataType::Utf8View => Arc::new(field.as_ref().clone().with_data_type(DataType::Utf8)),
-        _ => field.clone(),
-    };
-    Arc::new(Schema::new(schema.fields().iter().map(plain).collect_vec()))
-}
-
-fn cast_to(schema: &SchemaRef, batch: &RecordBatch) -> Result<RecordBatch> {
-    let columns = batch.columns().iter().zip(schema.fields()).map(|(array, field)| cast(array, field.data_type()));
-    Ok(RecordBatch::try_new(schema.clone(), columns.try_collect()?)?)
 }

@@ -42,6 +42,8 @@ const FIRST_PASS: &[(i64, &str, f64)] = &[
     (1, "TCC_HIT_sum", 10.0),
     (1, "TCC_HIT", 4.0),
     (2, "TCC_HIT_sum", 50.0),
+    (3, "TCC_HIT_sum", f64::NAN),
+    (3, "SQ_INSTS_LDS", f64::INFINITY),
     (1, "TCP_TOTAL_CACHE_ACCESSES_sum", 64.0),
     (1, "SQ_LDS_BANK_CONFLICT", 6.0),
     (1, "SQ_INSTS_LDS", 3.0),

@@ -39,6 +39,9 @@ fn mistakes_say_what_was_meant() {
         (".describe wave", "did you mean `waves`?"),
         ("select * from hotspots(by => 'luck');", "`by` takes one of cycles, "),
         ("select * from hotspots(kernal => 'a');", "it takes by, group, kernel, label, capture"),
+        ("select * from hotspots(capture => []);", "an empty list would choose nothing"),
+        ("create view kernels as select 1;", "`kernels` is one of wavelake's tables or views"),
+        ("create or replace table executions as select 1;", "`executions` is one of wavelake's tables or views"),
         ("select * from hotspots('gemm');", "arguments need names"),
     ] {
         let stderr = fixture.ask("shell").stdin(entry).exits_with(1).stderr;

@@ -11,7 +11,7 @@ const HEAVY: &str = "\u{feff}-- Instructions that ran often.\r
 -- param: scale (number = 0.5) A factor.\r
 -- param: tag (text) A word for each row.\r
 \r
-/* why; not */ WITH often AS (SELECT i.* FROM (SELECT 1) one, Instruction_Costs i WHERE hits >= $least)\r
+/* why; don't */ WITH often AS (SELECT i.* FROM (SELECT 1) one, Instruction_Costs i WHERE hits >= $least)\r
 SELECT hits * $scale AS scaled, $tag AS tag, '$tag' AS plain FROM often ORDER BY hits LIMIT 3;\r
 ";
 
@@ -34,6 +34,16 @@ fn a_file_is_a_subcommand_a_dot_command_and_a_table_function() {
     assert_eq!(run(fixture.ask("shell").stdin(&format!(".{}", options.replace('\'', "\\'")))), expected);
     assert_eq!(run(fixture.sql("from heavy(kernel => 'tiny', least => -1, scale => 3, tag => 'it''s')")), expected);
     with_files(&fixture, &[], fixture.ask("heavy --least 1.5")).exits_with(2);
+}
+
+#[test]
+fn a_filter_that_a_query_cannot_apply_is_refused() {
+    let fixture = Fixture::new([gemm(), tiny("other", "tiny", None)]);
+    let with_count = |command| with_files(&fixture, &[("count.sql", "select count(*) as n from kernels")], command);
+    assert_eq!(with_count(fixture.ask("count --label commit=a")).succeeds().stdout, "n\n1\n");
+    for command in [fixture.sql("from count(label => 'commit=a')"), fixture.ask("count --capture 1 --show-sql")] {
+        assert!(with_count(command).exits_with(1).stderr.contains("`count` cannot choose captures"));
+    }
 }
 
 #[test]
