@@ -66,7 +66,7 @@ impl Destination {
     }
 
     fn file(path: &Path) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
+        let existing = fs::exists(path)?.then(|| fs::metadata(path)).transpose()?;
         let is_descriptor = DESCRIPTORS.iter().any(|name| path.starts_with(name));
         // A device or a pipe cannot be replaced.
         if is_descriptor || existing.as_ref().is_some_and(|existing| !existing.is_file()) {

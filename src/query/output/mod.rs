@@ -144,7 +144,7 @@ pub fn say(kind: &str, message: &str) {
     };
     // A line end in a name must not start what passes for another message. Only errors have lines of their own.
     let message = match kind {
-        "error" => text::printable_lines(message).replace('\n', "\n  "),
+        "error" => text::printable_lines(&message.replace('\t', "  ")).replace('\n', "\n  "),
         _ => text::printable(message).into_owned(),
     };
     let kind = Painter::new(io::stderr().is_terminal()).paint(ink, &format!("{kind}:"));

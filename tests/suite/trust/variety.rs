@@ -41,6 +41,8 @@ fn links_are_followed_and_stay_links() {
         scratch.run(&["sql", "ds", "select count(*) as n from waves", "-o", name]).succeeds();
         assert_eq!(scratch.read(&format!("real/{name}")), b"n\n144\n");
     }
+    symlink("circle", scratch.path("circle")).unwrap();
+    scratch.command("captures ds -o circle").exits_with(1);
     assert!(links.iter().all(|(link, _)| scratch.path(link).is_symlink()));
 }
 
