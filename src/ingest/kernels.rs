@@ -128,12 +128,19 @@ impl<'a> Kernels<'a> {
         self.facts.agents.chip().or_else(built_for).or_else(|| self.code.chip())
     }
 
-    /// On gfx950, rocprofv3 7.0 reports half of the vector registers, and its files do not name their release.
+    /// On gfx950 and gfx1250, some releases of rocprofv3 report half of the vector registers, and its files do not
+    /// name their release. On gfx908 the profilers report one number for both register files, which do not add up.
     fn reported_resources(&self, kernel: &KernelSymbol) -> KernelResources {
         let from_rocprofv3 = self.facts.sources.iter().any(|source| source.run.producer == Some("rocprofv3"));
+        let reported = kernel.resources;
         match self.facts.agents.chip().or(self.code.chip()) {
-            Some("gfx950") if from_rocprofv3 => KernelResources { vgprs: None, agprs: None, ..kernel.resources },
-            _ => kernel.resources,
+            Some("gfx950" | "gfx1250") if from_rocprofv3 => KernelResources { vgprs: None, agprs: None, ..reported },
+            Some("gfx908") => {
+                let agprs = reported.agprs.unwrap_or(0);
+                let vgprs = reported.vgprs.map(|both| both.saturating_sub(agprs).max(agprs));
+                KernelResources { vgprs, agprs: None, ..reported }
+            }
+            _ => reported,
         }
     }
 }
