@@ -6,8 +6,9 @@ use bytes::Bytes;
 use itertools::Itertools;
 use object::{Object, ObjectSection};
 
-use super::error::{Error, part};
-use super::{MAX_DECOMPRESSED_BYTES, elf};
+use super::elf;
+use super::error::{Allowance, Error, part};
+use crate::model::limits;
 
 const PLAIN_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -33,7 +34,7 @@ pub fn extract(bytes: Bytes) -> Result<Vec<Embedded>, Error> {
     let within_limit = |found: Result<Embedded, Error>| {
         let found = found?;
         decompressed_bytes += if found.offset.is_none() { found.bytes.len() as u64 } else { 0 };
-        if decompressed_bytes > MAX_DECOMPRESSED_BYTES { Err(Error::TooLarge) } else { Ok(found) }
+        if decompressed_bytes > limits::MOST_DECOMPRESSED_BYTES { Err(Error::TooLarge) } else { Ok(found) }
     };
     embedded(bytes).map(within_limit).collect()
 }
@@ -52,7 +53,7 @@ fn bundles_in(file: &Bytes) -> Result<Bundles, Error> {
         return Err(Error::unrecognised(file));
     }
     if !file.starts_with(elf::MAGIC) {
-        return Ok(Bundles { rest: file.clone(), offset: 0 });
+        return Ok(Bundles { rest: file.clone(), offset: 0, allowance: Allowance::of(file) });
     }
     let section = match elf::open(file) {
         Ok(host) => host.section_by_name(HOST_SECTION).and_then(|section| section.file_range()),
@@ -60,7 +61,7 @@ fn bundles_in(file: &Bytes) -> Result<Bundles, Error> {
         Err(error) => return Err(error),
     };
     let (offset, size) = section.unwrap_or_default();
-    Ok(Bundles { rest: file.slice_ref(part(WHAT, file, offset, size)?), offset })
+    Ok(Bundles { rest: file.slice_ref(part(WHAT, file, offset, size)?), offset, allowance: Allowance::of(file) })
 }
 
 /// Bundles in a row, with zeros between them. The linker leaves one for each source file.
@@ -69,6 +70,7 @@ struct Bundles {
     rest: Bytes,
     /// Of `rest`, in the file.
     offset: u64,
+    allowance: Allowance,
 }
 
 /// The code objects of one bundle, and its length.
@@ -81,7 +83,7 @@ impl Bundles {
     fn next_bundle(&mut self) -> Option<Result<Vec<Embedded>, Error>> {
         self.skip(self.rest.iter().position(|&byte| byte != 0)?);
         let bundle = if self.rest.starts_with(COMPRESSED_MAGIC) {
-            read_compressed(&self.rest)
+            read_compressed(&self.rest, &mut self.allowance)
         } else {
             read_plain(&self.rest, Some(self.offset))
         };
@@ -130,10 +132,13 @@ fn read_plain(bundle: &Bytes, bundle_offset: Option<u64>) -> Result<Bundle, Erro
             objects.push(Embedded { bytes: bundle.slice_ref(entry), offset: bundle_offset.map(|base| base + offset) });
         }
     }
+    if objects.iter().map(|object| object.bytes.len() as u64).sum::<u64>() > end {
+        return Err(Error::damaged(WHAT, "its entries overlap"));
+    }
     Ok(Bundle { objects, size: end.max(fields.position) as usize })
 }
 
-fn read_compressed(bundle: &[u8]) -> Result<Bundle, Error> {
+fn read_compressed(bundle: &[u8], allowance: &mut Allowance) -> Result<Bundle, Error> {
     let mut fields = Fields { bytes: bundle, position: COMPRESSED_MAGIC.len() as u64 };
     let (version, method) = (fields.integer(2)? as u16, fields.integer(2)? as u16);
     let (stored_size, plain_size) = match version {
@@ -143,9 +148,7 @@ fn read_compressed(bundle: &[u8]) -> Result<Bundle, Error> {
         number => return Err(Error::Unsupported { what: "version", number }),
     };
     let _hash = fields.take(8)?;
-    if plain_size > MAX_DECOMPRESSED_BYTES {
-        return Err(Error::TooLarge);
-    }
+    allowance.draw(plain_size)?;
     // Version 1 does not give its size, so only the compressed stream knows where it ends.
     let stored = part(WHAT, bundle, 0, stored_size.unwrap_or(bundle.len() as u64))?;
     let mut stream = stored.get(fields.position as usize..).unwrap_or_default();

@@ -8,9 +8,8 @@ use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use regex::{Captures, Regex};
 
 use super::descriptor;
+use crate::model::limits;
 
-/// Back references let a short symbol stand for a name of any length.
-const MAX_NAME_BYTES: usize = 1 << 20;
 /// Enough for templates nested 60 deep. The crate's default stops at 10, which template libraries pass.
 const MAX_DEPTH: u32 = 600;
 /// A level takes 13 KB in an unoptimised build.
@@ -57,12 +56,13 @@ fn spell_out(symbol: &str, options: DemangleOptions) -> Option<String> {
     Some(apply(&RULES, name))
 }
 
+/// Back references let a short symbol stand for a name of any length.
 struct BoundedName(String);
 
 impl fmt::Write for BoundedName {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > limits::NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
     }
 }
 

@@ -8,8 +8,9 @@ use object::read::elf::ElfSection64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget};
 
 use super::elf::{Elf, Image};
-use super::{Error, MAX_DECOMPRESSED_BYTES, demangle};
-use crate::model::{Frame, Vaddr};
+use super::error::Allowance;
+use super::{Error, demangle};
+use crate::model::{Frame, Vaddr, limits};
 
 type Reader = EndianArcSlice<LittleEndian>;
 
@@ -31,9 +32,14 @@ struct Symbolizer {
 impl DebugInfo {
     pub fn read(image: &Image) -> Self {
         let error = OnceLock::new();
-        let context = load(image).and_then(|dwarf| {
-            if let Err(cause) = check_units(&dwarf) {
-                error.get_or_init(|| damaged(cause));
+        let context = load(image).and_then(|mut dwarf| {
+            dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+            // `addr2line` passes over a unit that it cannot read, and says nothing.
+            for header in dwarf.units() {
+                match header.and_then(|header| excess(dwarf.unit(header)?.unit_ref(&dwarf))) {
+                    Ok(excess) => excess.map_or(Ok(()), Err)?,
+                    Err(cause) => _ = error.set(damaged(cause)),
+                }
             }
             addr2line::Context::from_dwarf(dwarf).map_err(damaged)
         });
@@ -89,7 +95,7 @@ fn damaged(cause: impl ToString) -> Error {
 
 fn load(image: &Image) -> Result<gimli::Dwarf<Reader>, Error> {
     let file = image.file()?;
-    let mut total_bytes = 0u64;
+    let mut allowance = Allowance::of(&image.bytes);
     gimli::Dwarf::load(|id| {
         // The locations of variables are large, and frames do not need them.
         let needed = !matches!(id, SectionId::DebugLoc | SectionId::DebugLocLists);
@@ -97,10 +103,7 @@ fn load(image: &Image) -> Result<gimli::Dwarf<Reader>, Error> {
             return Ok(Reader::new(Arc::default(), LittleEndian));
         };
         let stored = section.compressed_data().map_err(damaged)?;
-        total_bytes = total_bytes.saturating_add(stored.uncompressed_size);
-        if total_bytes > MAX_DECOMPRESSED_BYTES {
-            return Err(Error::TooLarge);
-        }
+        allowance.draw(stored.uncompressed_size)?;
         let mut data = stored.decompress().map_err(damaged)?;
         if image.is_relocatable {
             relocate(image, &file, &section, data.to_mut()).ok_or_else(|| damaged("a relocation is out of range"))?;
@@ -109,9 +112,32 @@ fn load(image: &Image) -> Result<gimli::Dwarf<Reader>, Error> {
     })
 }
 
-/// `addr2line` passes over a unit that it cannot read, and says nothing.
-fn check_units(dwarf: &gimli::Dwarf<Reader>) -> gimli::Result<()> {
-    dwarf.units().try_for_each(|header| dwarf.unit(header?).map(drop))
+/// The limit that a unit passes. `addr2line` follows inlining by recursion, and copies a folder's name for each file.
+fn excess(unit: gimli::UnitRef<Reader>) -> gimli::Result<Option<Error>> {
+    let headers = unit.line_program.iter().map(|program| program.header());
+    let names = headers.flat_map(|header| {
+        header.include_directories().iter().cloned().chain(header.file_names().iter().map(|file| file.path_name()))
+    });
+    let mut paths = names.filter_map(|name| unit.attr_string(name).ok()).chain(unit.comp_dir.clone());
+    if paths.any(|path| path.len() > limits::PATH_BYTES) {
+        return Ok(Some(Error::LongPath));
+    }
+
+    // The depth in the tree of each inlined function around the current entry.
+    let (mut entries, mut inlined) = (unit.entries_raw(None)?, Vec::new());
+    while !entries.is_empty() {
+        let depth = entries.next_depth();
+        let Some(abbreviation) = entries.read_abbreviation()? else { continue };
+        entries.skip_attributes(abbreviation.attributes())?;
+        inlined.truncate(inlined.partition_point(|&outer| outer < depth));
+        if abbreviation.tag() == gimli::DW_TAG_inlined_subroutine {
+            inlined.push(depth);
+        }
+        if inlined.len() > limits::INLINE_DEPTH {
+            return Ok(Some(Error::DeepInlining));
+        }
+    }
+    Ok(None)
 }
 
 /// Fills in the addresses and offsets that a file leaves to the linker.

@@ -8,7 +8,7 @@ use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind};
 
 use super::error::{Error, part};
-use crate::model::Vaddr;
+use crate::model::{Vaddr, limits};
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -16,6 +16,8 @@ pub const MAGIC: &[u8] = b"\x7fELF";
 /// The magic, then 64 bits and little-endian.
 const MAGIC_64_BIT: &[u8] = b"\x7fELF\x02\x01";
 const WHAT: &str = "ELF file";
+/// Every instruction starts at a multiple of this.
+pub const WORD_BYTES: u64 = 4;
 
 pub fn is_amdgpu(bytes: &[u8]) -> bool {
     header(bytes).is_ok_and(|header| header.e_machine(LittleEndian) == elf::EM_AMDGPU)
@@ -75,6 +77,7 @@ impl Image {
             return Err(Error::OtherMachine);
         }
         let file = open(&bytes)?;
+        check_sizes(&file, bytes.len())?;
         let is_relocatable = header.e_type(LittleEndian) == elf::ET_REL;
         Ok(Self {
             flags: header.e_flags(LittleEndian).0,
@@ -108,6 +111,27 @@ impl Image {
     }
 }
 
+/// Sections and names can share their bytes, so a small file could stand for any amount of them.
+fn check_sizes(file: &Elf, file_bytes: usize) -> Result<(), Error> {
+    /// A name can be in both symbol tables, and end a few others.
+    const MOST_USES: usize = 16;
+    let sections = file.elf_section_table().iter().filter_map(|section| section.file_range(LittleEndian));
+    if sections.map(|(_, size)| u128::from(size)).sum::<u128>() > file_bytes as u128 {
+        return Err(damaged("its sections overlap"));
+    }
+    let mut name_bytes = 0;
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
+        let length = symbol.name_bytes().map_err(damaged)?.len();
+        name_bytes += length;
+        if length > limits::NAME_BYTES {
+            return Err(Error::LongSymbol);
+        } else if name_bytes / MOST_USES > file_bytes {
+            return Err(damaged("the names of its symbols overlap"));
+        }
+    }
+    Ok(())
+}
+
 fn loadable<'a>(file: &Elf<'a>) -> impl Iterator<Item = &'a ProgramHeader64<LittleEndian>> + use<'a> {
     file.elf_program_headers().iter().filter(|segment| segment.p_type(LittleEndian) == elf::PT_LOAD)
 }
@@ -127,7 +151,11 @@ fn code_regions(file: &Elf, bytes: &Bytes, is_relocatable: bool) -> Result<Vec<C
     let mut regions: Vec<CodeRegion> = Vec::new();
     for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
         // Unlinked sections all claim address 0, so they are laid end to end.
-        let start = if is_relocatable { regions.last().map_or(0, |last| last.range.end) } else { section.address() };
+        let start = if is_relocatable {
+            regions.last().map_or(0, |last| last.range.end.next_multiple_of(WORD_BYTES))
+        } else {
+            section.address()
+        };
         regions.push(region(start, Some(section.index()), section.file_range().unwrap_or_default())?);
     }
     if regions.is_empty() {
@@ -137,6 +165,9 @@ fn code_regions(file: &Elf, bytes: &Bytes, is_relocatable: bool) -> Result<Vec<C
     }
     regions.retain(|region| !region.range.is_empty());
     regions.sort_by_key(|region| region.range.start);
+    if regions.iter().any(|region| !region.range.start.is_multiple_of(WORD_BYTES)) {
+        return Err(damaged("its code is not aligned"));
+    }
     let total: u64 = regions.iter().map(|region| region.bytes.len() as u64).sum();
     if total > bytes.len() as u64 || !regions.is_sorted_by(|left, right| left.range.end <= right.range.start) {
         return Err(damaged("its code sections overlap"));

@@ -1,7 +1,6 @@
 //! Why bytes could not be read as code. The caller adds the file's name.
 
-use super::MAX_DECOMPRESSED_BYTES;
-use crate::model::DiagnosticKind;
+use crate::model::{DiagnosticKind, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -19,8 +18,20 @@ pub enum Error {
     Damaged { what: &'static str, cause: String },
     #[error("the offload bundle has {what} {number}, which this version of wavelake does not know")]
     Unsupported { what: &'static str, number: u16 },
-    #[error("it decompresses to more than the limit of {} GiB", MAX_DECOMPRESSED_BYTES >> 30)]
+    #[error("it decompresses to more than the limit of {} GiB", limits::MOST_DECOMPRESSED_BYTES >> 30)]
     TooLarge,
+    #[error(
+        "it decompresses to more than the limit of {} MiB or {} times its size",
+        limits::DECOMPRESSED_BYTES >> 20,
+        limits::EXPANSION
+    )]
+    TooCompressed,
+    #[error("it has a symbol longer than the limit of {} MiB", limits::NAME_BYTES >> 20)]
+    LongSymbol,
+    #[error("its debug information has a path longer than the limit of {} bytes", limits::PATH_BYTES)]
+    LongPath,
+    #[error("its debug information has functions inlined deeper than the limit of {}", limits::INLINE_DEPTH)]
+    DeepInlining,
 }
 
 impl Error {
@@ -35,7 +46,12 @@ impl Error {
             Self::Foreign | Self::OtherMachine => DiagnosticKind::ForeignFile,
             Self::Cut { .. } => DiagnosticKind::CutFile,
             Self::Damaged { .. } => DiagnosticKind::DamagedFile,
-            Self::Unsupported { .. } | Self::TooLarge => DiagnosticKind::UnreadableFile,
+            Self::Unsupported { .. }
+            | Self::TooLarge
+            | Self::TooCompressed
+            | Self::LongSymbol
+            | Self::LongPath
+            | Self::DeepInlining => DiagnosticKind::UnreadableFile,
         }
     }
 
@@ -46,6 +62,24 @@ impl Error {
             _ if bytes.iter().all(|&byte| byte == 0) => Self::ZeroFilled,
             _ => Self::Foreign,
         }
+    }
+}
+
+/// What may still be decompressed from one file.
+#[derive(Default)]
+pub(super) struct Allowance(u64);
+
+impl Allowance {
+    pub fn of(file: &[u8]) -> Self {
+        Self(limits::expanded(file.len() as u64, limits::DECOMPRESSED_BYTES))
+    }
+
+    pub fn draw(&mut self, bytes: u64) -> Result<(), Error> {
+        if bytes > limits::MOST_DECOMPRESSED_BYTES {
+            return Err(Error::TooLarge);
+        }
+        self.0 = self.0.checked_sub(bytes).ok_or(Error::TooCompressed)?;
+        Ok(())
     }
 }
 

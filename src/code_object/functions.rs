@@ -8,7 +8,7 @@ use itertools::Itertools;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::descriptor::{self, Descriptor};
-use super::elf::{Elf, Image};
+use super::elf::{Elf, Image, WORD_BYTES};
 use crate::model::Vaddr;
 
 /// Firmware that preloads a kernel's arguments skips this much code, which loads them where the firmware does not.
@@ -63,10 +63,11 @@ impl Functions {
         let unnamed =
             |range: Range<Vaddr>| (!range.is_empty()).then_some(FunctionSpan { symbol: None, range, is_kernel: false });
         let mut covered = region.start;
-        let mut starts = starts.range(region.clone()).peekable();
+        let mut starts = starts.range(region.clone()).filter(|(vaddr, _)| vaddr.is_multiple_of(WORD_BYTES)).peekable();
         while let Some((&vaddr, start)) = starts.next() {
             let limit = starts.peek().map_or(region.end, |&(&next, _)| next);
-            let end = if start.size == 0 { limit } else { vaddr.saturating_add(start.size).min(limit) };
+            let own_end = vaddr.saturating_add(start.size).checked_next_multiple_of(WORD_BYTES);
+            let end = own_end.filter(|_| start.size > 0).map_or(limit, |end| end.min(limit));
             self.spans.extend(unnamed(covered..vaddr));
             self.spans.push(FunctionSpan {
                 symbol: (!start.name.is_empty()).then(|| String::from_utf8_lossy(start.name).into_owned()),

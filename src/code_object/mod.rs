@@ -33,9 +33,6 @@ use elf::Image;
 use functions::Functions;
 use metadata::Metadata;
 
-/// The most that is decompressed from one file's bundles, or from one code object's debug sections.
-pub const MAX_DECOMPRESSED_BYTES: u64 = 8 << 30;
-
 /// One AMDGPU ELF file.
 pub struct CodeObject {
     image: Image,

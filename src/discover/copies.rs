@@ -9,7 +9,7 @@ use crate::import::records::Format;
 use crate::import::{csv, rocpd};
 use crate::model::DiagnosticKind;
 
-pub fn without_copies(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) -> Vec<(InputFile, Kind)> {
+pub fn without_copies(mut files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) -> Vec<(InputFile, Kind)> {
     let holds_records = |kind: &Kind| matches!(kind, Kind::Trace(_) | Kind::Records(_));
     let originals = files.iter().filter(|(file, kind)| holds_records(kind) && has_usual_name(file));
     let originals = originals.map(|(file, _)| file.clone()).into_group_map_by(|file| (file.folder.clone(), file.size));
@@ -23,19 +23,16 @@ pub fn without_copies(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) 
         !guids.is_empty() && csv::guids(file).is_some_and(|its| its.iter().all(|guid| guids.contains(guid)))
     };
 
-    let mut kept = Vec::new();
-    for (file, kind) in files {
+    files.retain(|(file, kind)| {
         let cause = match kind {
-            Kind::Records(Format::Csv(_)) if is_converted(&file) => "was converted from a database among the inputs",
-            _ if holds_records(&kind) && is_backup(&file) => "is a copy of a file beside it",
-            _ => {
-                kept.push((file, kind));
-                continue;
-            }
+            Kind::Records(Format::Csv(_)) if is_converted(file) => "was converted from a database among the inputs",
+            _ if holds_records(kind) && is_backup(file) => "is a copy of a file beside it",
+            _ => return true,
         };
         discovery.problems.push(file.problem(DiagnosticKind::Copy, format!("{cause}, and was left out")));
-    }
-    kept
+        false
+    });
+    files
 }
 
 fn has_usual_name(file: &InputFile) -> bool {

@@ -1,7 +1,6 @@
 //! Groups recognised files into captures.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -10,11 +9,8 @@ use itertools::Itertools;
 use super::recognise::Kind;
 use super::viewer_folders::ViewerFolders;
 use super::{Capture, Discovery, InputFile, RecordFile, TraceFile, names};
-use crate::import::kernel_txt::{self, KernelNote};
-use crate::model::{Diagnostic, DiagnosticKind};
-
-/// rocprofv2 writes a line for each code object, and a process loads thousands at most.
-const LONGEST_KERNEL_NOTE: u64 = 16 << 20;
+use crate::import::{kernel_txt, whole_text};
+use crate::model::{Diagnostic, DiagnosticKind, limits};
 
 /// The files of a folder that share a prefix. They are one capture, unless several runs used that prefix.
 #[derive(Default)]
@@ -40,8 +36,8 @@ pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
                 families.of(&file, prefix).traces.push(TraceFile { file, agent, dispatch_id, shader_engine });
             }
             Kind::DumpedCode(prefix, id) => _ = families.of(&file, prefix).code_objects.insert(id, file),
-            Kind::KernelNote(prefix) => match read_note(&file) {
-                Ok(note) => families.of(&file, prefix).kernel_note = note,
+            Kind::KernelNote(prefix) => match whole_text(&file, limits::NOTE_BYTES) {
+                Ok(text) => families.of(&file, prefix).kernel_note = kernel_txt::read(&text),
                 Err(problem) => families.of(&file, prefix).problems.push(problem),
             },
             Kind::Records(format) => match names::records_prefix(&file.name()) {
@@ -51,6 +47,7 @@ pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
                 }
             },
             Kind::Impostor(prefix) => impostors.push((file, prefix)),
+            Kind::DatabaseLog => {}
             Kind::LooseCode => discovery.loose_code.push(file),
             Kind::Viewer(name) => viewer_folders.add_file(name, file),
             Kind::Sheet => viewer_folders.add_sheet(file),
@@ -70,16 +67,21 @@ pub fn into_captures(files: Vec<(InputFile, Kind)>, discovery: &mut Discovery) {
     attach_noted_dumps(&mut captures, &discovery.loose_code);
     for capture in &mut captures {
         capture.records.sort_by_key(|record| record.format.rank());
-        let cuts = capture.files().filter_map(|file| discovery.cut_inputs.get(&file.location));
-        capture.problems.extend(cuts.dedup().cloned().collect_vec());
+        let flaws = capture.files().filter_map(|file| discovery.flawed_inputs.get(&file.location));
+        capture.problems.extend(flaws.dedup().cloned().chain(lacking(capture, &discovery.unread)).collect_vec());
     }
     discovery.captures = captures;
 }
 
-fn read_note(file: &InputFile) -> Result<Option<KernelNote>, Diagnostic> {
-    let mut text = String::new();
-    file.text()?.take(LONGEST_KERNEL_NOTE).read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
-    Ok(kernel_txt::read(&text))
+/// About the files that are named as the capture's, and were not read.
+fn lacking(capture: &Capture, unread: &BTreeMap<PathBuf, Vec<InputFile>>) -> impl Iterator<Item = Diagnostic> {
+    let is_own = |file: &&InputFile| {
+        let name = file.name();
+        name.strip_prefix(&capture.prefix).is_some_and(|rest| capture.prefix.is_empty() || rest.starts_with('_'))
+    };
+    let beside = unread.get(&capture.folder).into_iter().flatten().filter(is_own);
+    let decoded = capture.viewer_folders.iter().filter_map(|folder| unread.get(&folder.path)).flatten();
+    beside.chain(decoded).map(|file| file.problem(DiagnosticKind::MissingFile, "is left out of its capture"))
 }
 
 /// Other programs write `*_results.json` too, so such a file counts as damaged only beside the rest of a capture.

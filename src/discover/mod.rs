@@ -1,24 +1,25 @@
 //! Finds the profiler's files under the paths that the user named, and groups them into captures.
 
+mod archives;
 mod copies;
 mod first_wave;
 mod group;
 mod names;
+mod packing;
 mod recognise;
 mod unpack;
 mod viewer_folders;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-
-use itertools::Itertools;
 
 pub use crate::import::InputFile;
 use crate::import::kernel_txt::KernelNote;
 use crate::import::records::Format;
 use crate::import::viewer;
-use crate::model::{CodeObjectId, Diagnostic};
+use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, limits};
 use unpack::Intake;
 
 #[derive(Debug, Default)]
@@ -30,10 +31,51 @@ pub struct Discovery {
     pub problems: Vec<Diagnostic>,
     /// Files that are no input.
     pub passed_over: usize,
-    /// By location, the files that come from an archive that was cut.
-    cut_inputs: BTreeMap<PathBuf, Diagnostic>,
+    /// By location, the files that come from an archive that was not read to its end.
+    flawed_inputs: BTreeMap<PathBuf, Diagnostic>,
+    /// By folder, the files that are named as inputs and were not read.
+    unread: BTreeMap<PathBuf, Vec<InputFile>>,
+    /// How many files and folders have been met, and how many may be.
+    files: u64,
+    most_files: u64,
+    /// Says where there came to be too many.
+    excess: Option<Diagnostic>,
     /// Holds what was unpacked, for as long as the files above are in use.
     scratch: Option<tempfile::TempDir>,
+}
+
+impl Discovery {
+    /// Counts an entry of the folder or archive at `path`.
+    fn count_file(&mut self, path: &Path) -> io::Result<()> {
+        self.files += 1;
+        if self.files <= self.most_files {
+            return Ok(());
+        }
+        let (most, variable) = (self.most_files, limits::FILES_VARIABLE);
+        let message =
+            format!("the inputs hold more files than the limit of {most}; ingest them in parts, or set {variable}");
+        self.excess.get_or_insert_with(|| refusal(path, message.clone()));
+        Err(io::Error::other(message))
+    }
+
+    /// For what is no regular file. It matters only if it has the name of an input.
+    fn pass_over(&mut self, file: InputFile, kind: DiagnosticKind, message: &str) {
+        let problem = file.problem(kind, message);
+        if self.note_unread(file) { self.problems.push(problem) } else { self.passed_over += 1 }
+    }
+
+    /// Its capture will say that it lacks the file. Returns whether it has the name of an input.
+    fn note_unread(&mut self, file: InputFile) -> bool {
+        let is_input = recognise::kind(&file, &[]).is_some();
+        if is_input {
+            self.unread.entry(file.folder.clone()).or_default().push(file);
+        }
+        is_input
+    }
+}
+
+fn refusal(path: &Path, message: String) -> Diagnostic {
+    Diagnostic::new(DiagnosticKind::UnreadableFile, message).in_file(path.to_string_lossy())
 }
 
 /// The files that one profiled process wrote in one run.
@@ -127,13 +169,28 @@ impl ViewerFolder {
 }
 
 pub fn discover(paths: &[PathBuf]) -> Discovery {
-    let mut discovery = Discovery::default();
-    let files = walk::files(paths, &mut discovery.problems);
+    // A part of the files would make captures that lack some, and do not know it.
+    search(paths).unwrap_or_else(|refusal| Discovery { problems: vec![refusal], ..Discovery::default() })
+}
+
+fn search(paths: &[PathBuf]) -> Result<Discovery, Diagnostic> {
+    let mut discovery = Discovery { most_files: most_files()?, ..Discovery::default() };
+    let files = walk::files(paths, &mut discovery);
     let mut intake = Intake::new(&mut discovery);
-    files.into_iter().for_each(|file| intake.add(file));
-    // A file can lie beside its own compressed copy.
-    let files = intake.recognised.into_iter().unique_by(|(file, _)| file.folder.join(file.name())).collect();
+    for file in files {
+        if intake.discovery.excess.is_none() {
+            intake.add(file);
+        }
+    }
+    let files = intake.finish();
+    discovery.excess.take().map_or(Ok(()), Err)?;
     let files = copies::without_copies(files, &mut discovery);
     group::into_captures(files, &mut discovery);
-    discovery
+    Ok(discovery)
+}
+
+fn most_files() -> Result<u64, Diagnostic> {
+    let Some(text) = std::env::var_os(limits::FILES_VARIABLE) else { return Ok(limits::FILES) };
+    let number = text.to_str().and_then(|text| text.parse().ok());
+    number.ok_or_else(|| refusal(limits::FILES_VARIABLE.as_ref(), format!("`{}` is not a number", text.display())))
 }

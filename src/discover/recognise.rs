@@ -3,7 +3,7 @@
 use super::InputFile;
 use super::names::{self, TraceName};
 use crate::import::records::Format;
-use crate::import::{csv, kernel_txt, viewer};
+use crate::import::{csv, kernel_txt, rocpd, viewer};
 use crate::model::CodeObjectId;
 use crate::{code_object, trace};
 
@@ -24,6 +24,8 @@ pub enum Kind {
     Viewer(String),
     /// A listing with totals, as CSV.
     Sheet,
+    /// What SQLite had not yet moved into the database of the same name.
+    DatabaseLog,
 }
 
 /// `None` for a file that is no input.
@@ -39,6 +41,8 @@ pub fn kind(file: &InputFile, head: &[u8]) -> Option<Kind> {
         Some(Kind::Trace(names::trace(&file.stem())))
     } else if code_object::may_hold_code(head) || named_as(&[".hsaco", ".co"]) {
         Some(Kind::LooseCode)
+    } else if rocpd::is_log(head) {
+        Some(Kind::DatabaseLog)
     } else if let Some(prefix) =
         names::without_suffix(&name, "_kernel.txt").filter(|_| kernel_txt::read(&text).is_some())
     {

@@ -33,7 +33,7 @@ impl ViewerFolders {
         })
     }
 
-    /// Adds each to its capture, or makes one for it. Returns how many files were of no use.
+    /// Adds each to one of the captures, which are sorted by folder, or makes one for it. Returns how many files were of no use.
     pub fn attach(self, captures: &mut Vec<Capture>) -> usize {
         let index = CapturesBelow::new(captures);
         let mut orphans = Vec::new();
@@ -82,17 +82,16 @@ fn lone_capture(folders: &[ViewerFolder]) -> Capture {
 
 /// Positions of captures, by where they lie and by the dispatches that they traced.
 struct CapturesBelow {
-    by_ancestor: BTreeMap<PathBuf, Vec<usize>>,
+    /// The folder of each. They are in order, so those below any one folder adjoin.
+    folders: Vec<PathBuf>,
     by_dispatch: BTreeMap<(u64, i64), Vec<usize>>,
 }
 
 impl CapturesBelow {
     fn new(captures: &[Capture]) -> Self {
-        let mut index = Self { by_ancestor: BTreeMap::new(), by_dispatch: BTreeMap::new() };
+        let folders = captures.iter().map(|capture| capture.folder.clone()).collect();
+        let mut index = Self { folders, by_dispatch: BTreeMap::new() };
         for (position, capture) in captures.iter().enumerate() {
-            for ancestor in capture.folder.ancestors() {
-                index.by_ancestor.entry(ancestor.to_owned()).or_default().push(position);
-            }
             for key in capture.traces.iter().filter_map(|trace| trace.agent.zip(trace.dispatch_id)).dedup() {
                 index.by_dispatch.entry(key).or_default().push(position);
             }
@@ -101,7 +100,8 @@ impl CapturesBelow {
     }
 
     fn below(&self, folder: &ViewerFolder) -> impl Iterator<Item = usize> {
-        self.by_ancestor.get(parent(folder)).into_iter().flatten().copied()
+        let first = self.folders.partition_point(|other| other < parent(folder));
+        (first..self.folders.len()).take_while(|&at| self.folders[at].starts_with(parent(folder)))
     }
 
     /// The capture whose raw traces come from the same process, and the folder's dispatch in it.

@@ -13,5 +13,7 @@ pub mod rocpd;
 mod sdk;
 pub mod snapshots;
 pub mod viewer;
+mod whole;
 
 pub use input::{Contents, HEAD_BYTES, InputFile};
+pub use whole::whole_text;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{InputFile, csv, results_json, rocminfo, rocpd};
+use super::{InputFile, csv, results_json, rocminfo, rocpd, sdk};
 use crate::model::{CounterValue, Diagnostic, Run, SampleBatch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,12 +48,13 @@ impl Format {
 
     /// One for each process in the file.
     pub fn runs(self, file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
-        match self {
+        let runs = match self {
             Self::ResultsJson => results_json::runs(file),
             Self::Rocpd => rocpd::runs(file),
             Self::Csv(format) => csv::runs(file, format),
             Self::Rocminfo => rocminfo::read(file).map(|run| vec![run]),
-        }
+        }?;
+        sdk::check_processes(file, runs.len()).map(|()| runs)
     }
 
     /// Streams the samples of one of the file's runs, and returns what was wrong with them.

@@ -1,12 +1,7 @@
 //! The text that `rocminfo` prints, which rocprof v1 saves as `*.sysinfo.txt`.
 
-use std::io::Read;
-
-use super::InputFile;
-use crate::model::{Agent, AgentRef, Diagnostic, DiagnosticKind, Run};
-
-/// A machine with 64 agents prints 400 KB.
-const MAX_BYTES: u64 = 16 << 20;
+use super::{InputFile, whole_text};
+use crate::model::{Agent, AgentRef, Diagnostic, DiagnosticKind, Run, limits};
 
 /// It also knows an excerpt that starts at an agent.
 pub fn recognise(head: &str) -> bool {
@@ -14,11 +9,7 @@ pub fn recognise(head: &str) -> bool {
 }
 
 pub fn read(file: &InputFile) -> Result<Run, Diagnostic> {
-    if file.size > MAX_BYTES {
-        return Err(file.unreadable(format!("it is larger than the limit of {} MiB for rocminfo", MAX_BYTES >> 20)));
-    }
-    let mut text = String::new();
-    file.text()?.read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
+    let text = whole_text(file, limits::NOTE_BYTES)?;
     let blocks = agents(&text);
     let gpus = blocks.iter().filter(|block| block.text("Device Type").is_some_and(|it| it.eq_ignore_ascii_case("gpu")));
     let mut run = Run { agents: (0..).zip(gpus).map(|(index, block)| block.gpu(index)).collect(), ..Run::default() };

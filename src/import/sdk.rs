@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::InputFile;
 use crate::model::{
     Agent, AgentRef, CodeObjectId, Diagnostic, DiagnosticKind, Enumeration, InstructionType, KernelResources,
-    KernelSymbol, LoadedCodeObject, Pipe, Run, Sample, SampleBatch, Site, StallReason, WaveSnapshot,
+    KernelSymbol, LoadedCodeObject, Pipe, Run, Sample, SampleBatch, Site, StallReason, WaveSnapshot, limits,
 };
 
 pub const PRODUCER: &str = "rocprofv3";
@@ -171,6 +171,14 @@ pub fn note_if_empty(run: &mut Run, file: &InputFile) {
         let message = "holds no dispatches, counters or PC samples; record some with --kernel-trace or --pmc";
         run.diagnostics.push(file.problem(DiagnosticKind::NoRecords, message));
     }
+}
+
+/// Each process becomes a capture, for which the file is read again.
+pub fn check_processes(file: &InputFile, count: usize) -> Result<(), Diagnostic> {
+    if count > limits::PROCESSES {
+        return Err(file.unreadable(format!("it holds more processes than the limit of {}", limits::PROCESSES)));
+    }
+    Ok(())
 }
 
 pub fn unknown_process(file: &InputFile) -> Diagnostic {

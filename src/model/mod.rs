@@ -3,6 +3,7 @@
 mod code;
 mod diagnostic;
 mod enumeration;
+pub mod limits;
 mod operation;
 mod run;
 mod sample;

@@ -3,6 +3,7 @@
 mod advice;
 mod analysis;
 mod annotate;
+mod bad_input;
 mod cli;
 mod code_object;
 mod dataset;

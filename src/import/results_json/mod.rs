@@ -3,6 +3,7 @@
 //! The long lists can be gigabytes, and can come before the tables that they refer to. So a quick first pass reads the
 //! tables and notes where each list begins.
 
+mod collection;
 mod counters;
 mod dispatches;
 mod outline;
@@ -26,6 +27,7 @@ pub fn recognise(head: &[u8]) -> bool {
 pub fn runs(file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
     let contents = file.contents()?;
     let Outline { mut processes, flaw } = Outline::read(&contents);
+    sdk::check_processes(file, processes.len())?;
     if processes.is_empty() {
         processes.push(Process::default());
     }

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::records::{List, Rejects};
+use super::records::{List, Rejects, check_size};
 use crate::import::json::{Cursor, Flaw, Result};
 use crate::import::sdk::{self, AgentRecord, Handle, SymbolRecord};
 use crate::import::{Contents, InputFile};
-use crate::model::{CodeObjectId, Diagnostic};
+use crate::model::{CodeObjectId, Diagnostic, limits};
 
 pub const ROOT_KEY: &str = "rocprofiler-sdk-tool";
 
@@ -67,6 +67,9 @@ impl Outline {
         let mut processes = Vec::new();
         let read = Cursor::new(contents).object(|cursor, key| match key {
             ROOT_KEY => cursor.list(|cursor| {
+                if processes.len() > limits::PROCESSES {
+                    return Err(cursor.damaged("it holds too many processes"));
+                }
                 let mut process = Process::default();
                 let read = cursor.object(|cursor, key| process.read_member(cursor, key));
                 processes.push(process);
@@ -136,8 +139,11 @@ fn table<T: DeserializeOwned + Default>(
     cursor.list(|cursor| {
         let start = cursor.position();
         // Paths are written as the bytes that they are, in whatever encoding.
-        let entry = serde_json::from_str(&String::from_utf8_lossy(cursor.raw()?));
-        entries.push(entry.map_err(|error| rejects.add(start, &Flaw::within(start, &error))).unwrap_or_default());
+        let raw = cursor.raw()?;
+        let parse =
+            |()| serde_json::from_str(&String::from_utf8_lossy(raw)).map_err(|error| Flaw::within(start, &error));
+        let entry = check_size(&(start..cursor.position())).and_then(parse);
+        entries.push(entry.map_err(|flaw| rejects.add(start, &flaw)).unwrap_or_default());
         Ok(())
     })
 }

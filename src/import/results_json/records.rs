@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::import::json::{Cursor, Flaw, Result};
 use crate::import::{Contents, InputFile};
-use crate::model::{Diagnostic, DiagnosticKind};
+use crate::model::{Diagnostic, DiagnosticKind, limits};
 
 const STRETCH_BYTES: usize = 4 << 20;
 
@@ -31,6 +31,14 @@ pub fn deserialize<T: DeserializeOwned>(contents: &Contents, record: Range<usize
     let text = str::from_utf8(&contents[record.clone()]);
     let text = text.map_err(|error| Flaw::Damaged { position: record.start, cause: error.to_string() })?;
     serde_json::from_str(text).map_err(|error| Flaw::within(record.start, &error))
+}
+
+pub fn check_size(record: &Range<usize>) -> Result<()> {
+    if record.len() > limits::JSON_VALUE_BYTES {
+        let cause = format!("a value is longer than the limit of {} MiB", limits::JSON_VALUE_BYTES >> 20);
+        return Err(Flaw::Damaged { position: record.start, cause });
+    }
+    Ok(())
 }
 
 /// The records that could not be read.
@@ -77,7 +85,10 @@ pub fn for_each<T: Send, E>(
                 cursor.next_item()
             });
         }
-        let parsed: Vec<_> = records.par_iter().map(|record| parse(contents, record.clone())).collect();
+        let parsed: Vec<_> = records
+            .par_iter()
+            .map(|record| check_size(record).and_then(|()| parse(contents, record.clone())))
+            .collect();
         contents.release(start..cursor.position());
         for (record, parsed) in records.iter().zip(parsed) {
             match parsed {

@@ -3,7 +3,7 @@
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::dispatches::{Axes, Correlation};
+use super::collection::{Axes, Correlation};
 use super::outline::Process;
 use super::records::{self, Rejects};
 use crate::import::InputFile;

@@ -1,10 +1,11 @@
 //! Finds each process's tables, and queries them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use rusqlite::Row;
 use rusqlite::types::{FromSql, ValueRef};
-use rusqlite::{Connection, Row};
 
+use super::connection::Connection;
 use super::source::Source;
 use crate::import::{InputFile, sdk};
 use crate::model::{Diagnostic, DiagnosticKind};
@@ -15,7 +16,8 @@ const PROCESS_TABLE: &str = "rocpd_info_process";
 pub struct Database<'a> {
     file: &'a InputFile,
     connection: Connection,
-    tables: BTreeSet<String>,
+    /// Each with whether it is one, and no view.
+    tables: BTreeMap<String, bool>,
     /// Declared after the connection, so that it outlives it.
     pub source: Source,
 }
@@ -25,11 +27,10 @@ impl<'a> Database<'a> {
         let source = Source::new(file)?;
         let open = || -> rusqlite::Result<Self> {
             let connection = source.connect()?;
-            // This makes SQLite read what is left of a cut file, which it otherwise refuses.
-            connection.pragma_update(None, "writable_schema", true)?;
-            let tables = (connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?)
-                .query_map([], |row| row.get(0))?
-                .collect::<rusqlite::Result<_>>()?;
+            let mut tables = BTreeMap::new();
+            let query = "SELECT name, type = 'table' FROM sqlite_schema WHERE type IN ('table', 'view')";
+            connection
+                .each(query, [], |row| row.get(1).map(|is_table| tables.extend(text(row, 0).zip(Some(is_table)))))?;
             Ok(Self { file, connection, tables, source })
         };
         open().map_err(|error| file.unreadable(error))
@@ -37,12 +38,13 @@ impl<'a> Database<'a> {
 
     pub fn processes(&self) -> Vec<Process<'_>> {
         let mut processes = Vec::new();
-        for suffix in self.tables.iter().filter_map(|table| table.strip_prefix(PROCESS_TABLE)) {
+        let tables = self.tables.iter().filter(|&(_, &is_table)| is_table);
+        for suffix in tables.filter_map(|(table, _)| table.strip_prefix(PROCESS_TABLE)) {
             let unnamed = Process { database: self, suffix, guid: None, name: None };
             let mut guids = BTreeSet::new();
             // If this fails, the tables are read as one process's.
             let _ = unnamed.each("SELECT guid FROM {info_process}", |row| {
-                guids.extend(get::<String>(row, "guid"));
+                guids.extend(text(row, "guid"));
                 Ok(())
             });
             if guids.is_empty() {
@@ -75,33 +77,31 @@ pub struct Process<'a> {
 
 impl Process<'_> {
     pub fn has(&self, table: &str) -> bool {
-        self.database.tables.contains(&self.table(table))
+        self.database.tables.contains_key(&self.table(table))
     }
 
     pub fn has_column(&self, table: &str, column: &str) -> bool {
-        self.database.connection.column_exists(None, &*self.table(table), column).unwrap_or(false)
+        self.database
+            .connection
+            .columns(&self.table(table))
+            .is_ok_and(|columns| columns.iter().any(|name| name == column))
     }
 
     /// Visits the rows of a query in which `{name}` stands for the process's rows of that table. If a table is missing
     /// there are none. The database's own views are of no use, since their inner joins hide rows.
-    pub fn each(&self, query: &str, mut visit: impl FnMut(&Row) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn each(&self, query: &str, visit: impl FnMut(&Row) -> anyhow::Result<()>) -> anyhow::Result<()> {
         let mut sql = String::new();
         for (position, part) in query.split(['{', '}']).enumerate() {
             if position % 2 == 0 {
                 sql += part;
             } else if self.has(part) {
-                let table = self.table(part).replace('"', "\"\"");
-                sql += &format!("(SELECT * FROM \"{table}\" WHERE ?1 IS NULL OR guid = ?1)");
+                let rows = self.database.connection.select_all(&self.table(part))?;
+                sql += &format!("({rows} WHERE ?1 IS NULL OR guid = ?1)");
             } else {
                 return Ok(());
             }
         }
-        let mut statement = self.database.connection.prepare(&sql)?;
-        let mut rows = statement.query([&self.guid])?;
-        while let Some(row) = rows.next()? {
-            visit(row)?;
-        }
-        Ok(())
+        self.database.connection.each(&sql, [&self.guid], visit)
     }
 
     /// Whether a query gives a row. If it fails, reading those rows reports that.
@@ -130,6 +130,11 @@ impl Process<'_> {
 /// `None` if the column is missing, null or of another type.
 pub fn get<T: FromSql>(row: &Row, column: impl rusqlite::RowIndex) -> Option<T> {
     row.get(column).ok()
+}
+
+/// SQLite does not check that text is UTF-8, and the profiler writes paths as the bytes that they are.
+pub fn text(row: &Row, column: impl rusqlite::RowIndex) -> Option<String> {
+    Some(String::from_utf8_lossy(row.get_ref(column).ok()?.as_bytes().ok()?).into_owned())
 }
 
 /// SQLite's integers are signed, so a large value is stored as text, or as the bits of a negative one.

@@ -1,6 +1,7 @@
 //! rocpd: the SQLite database that rocprofv3 writes by default. A merged one holds several processes.
 
 mod blob;
+mod connection;
 mod database;
 mod samples;
 mod source;
@@ -10,11 +11,12 @@ use rusqlite::Row;
 use serde::de::DeserializeOwned;
 
 pub use samples::samples;
+pub use source::{is_log, log_paths};
 
 use super::InputFile;
 use super::sdk::{self, AgentRecord, SymbolRecord, nonzero};
 use crate::model::{AgentRef, CounterValue, Diagnostic, Dispatch, Extent, LoadedCodeObject, Run, SampleMethod};
-use database::{Database, Process, get, unsigned};
+use database::{Database, Process, get, text, unsigned};
 
 /// Whether it is an SQLite database of any kind.
 pub fn recognise(head: &[u8]) -> bool {
@@ -24,7 +26,9 @@ pub fn recognise(head: &[u8]) -> bool {
 /// One for each process, and none if the database is not rocpd. Findings that concern the whole file are in the last.
 pub fn runs(file: &InputFile) -> Result<Vec<Run>, Diagnostic> {
     let database = Database::open(file)?;
-    let runs: anyhow::Result<Vec<Run>> = database.processes().iter().map(run).collect();
+    let processes = database.processes();
+    sdk::check_processes(file, processes.len())?;
+    let runs: anyhow::Result<Vec<Run>> = processes.iter().map(run).collect();
     let mut runs = runs.map_err(|error| file.unreadable(error))?;
     match (database.source.cut.clone(), runs.last_mut()) {
         (Some(cut), Some(last)) => last.diagnostics.push(cut),
@@ -47,16 +51,15 @@ pub fn counters(
 ) -> anyhow::Result<Vec<Diagnostic>> {
     let database = Database::open(file)?;
     let process = database.process(process)?;
-    let query = format!(
-        "SELECT k.dispatch_id, c.name, sum(v.value) {} GROUP BY 1, 2, k.id ORDER BY 1, 2, k.id",
-        values(&process)
-    );
+    // SQLite stores NaN as null, which its sums leave out.
+    let sum = "CASE WHEN count(v.value) = count(*) THEN total(v.value) END";
+    let query =
+        format!("SELECT k.dispatch_id, c.name, {sum} {} GROUP BY 1, 2, k.id ORDER BY 1, 2, k.id", values(&process));
     let mut previous = None;
     let read = process.each(&query, |row| {
         let (dispatch_id, name) = (get(row, 0).and_then(nonzero), row.get::<_, String>(1)?);
         // A launch that was replayed has a row for each replay, and these are not to be added up.
         if previous.replace((dispatch_id, name.clone())).is_none_or(|(id, last)| (id, &last) != (dispatch_id, &name)) {
-            // SQLite stores NaN as null.
             sink(CounterValue { dispatch_id, name: &name, value: get(row, 2).unwrap_or(f64::NAN) })?;
         }
         Ok(())
@@ -109,8 +112,7 @@ fn run(process: &Process) -> anyhow::Result<Run> {
 
 /// The record as `results.json` has it, which holds more than the columns.
 fn extdata<T: DeserializeOwned + Default>(row: &Row) -> T {
-    let json = row.get_ref("extdata").ok().and_then(|value| value.as_bytes().ok());
-    json.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+    text(row, "extdata").and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
 }
 
 fn agent(row: &Row) -> AgentRecord {
@@ -119,8 +121,8 @@ fn agent(row: &Row) -> AgentRecord {
         node_id: get(row, "id"),
         logical_node_id: get(row, "logical_index"),
         logical_node_type_id: get(row, "type_index"),
-        name: get(row, "name").unwrap_or_default(),
-        product_name: get(row, "product_name").unwrap_or_default(),
+        name: text(row, "name").unwrap_or_default(),
+        product_name: text(row, "product_name").unwrap_or_default(),
         ..extdata(row)
     }
 }
@@ -129,7 +131,7 @@ fn code_object(row: &Row) -> LoadedCodeObject {
     LoadedCodeObject {
         id: unsigned(row, "id").unwrap_or_default(),
         agent: get(row, "agent_id").map(AgentRef::Node),
-        uri: get::<String>(row, "uri").as_deref().and_then(sdk::text),
+        uri: text(row, "uri").as_deref().and_then(sdk::text),
         load_base: unsigned(row, "load_base").unwrap_or_default(),
         load_delta: get(row, "load_delta").unwrap_or_default(),
         load_size: unsigned(row, "load_size").unwrap_or_default(),
@@ -141,8 +143,8 @@ fn symbol(row: &Row) -> SymbolRecord {
     SymbolRecord {
         kernel_id: get(row, "id").unwrap_or_default(),
         code_object_id: unsigned(row, "code_object_id").unwrap_or_default(),
-        kernel_name: get(row, "kernel_name").unwrap_or_default(),
-        formatted_kernel_name: get(row, "display_name").unwrap_or_default(),
+        kernel_name: text(row, "kernel_name").unwrap_or_default(),
+        formatted_kernel_name: text(row, "display_name").unwrap_or_default(),
         kernel_object: unsigned(row, "kernel_object").unwrap_or_default(),
         group_segment_size: get(row, "group_segment_size"),
         private_segment_size: get(row, "private_segment_size"),

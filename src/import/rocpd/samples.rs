@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::Row;
 
 use super::blob::{self, Layout};
-use super::database::{Database, Process, get, unsigned};
+use super::database::{Database, Process, get, text, unsigned};
 use crate::import::InputFile;
 use crate::import::sdk::{Batches, nonzero};
 use crate::model::{Diagnostic, DiagnosticKind, Enumeration, Sample, SampleBatch, WaveSnapshot};
@@ -60,7 +60,7 @@ pub fn samples(
     let mut findings = Vec::from_iter(process.salvage("sample layouts", blob::read_layouts(&process, &mut layouts))?);
     let read = process.each("SELECT * FROM {disassembly_data}", |row| {
         let pc = unsigned(row, "code_object_id").zip(unsigned(row, "code_object_offset"));
-        listing.extend(pc.zip(get(row, "instruction").map(|text| (text, get(row, "comment").unwrap_or_default()))));
+        listing.extend(pc.zip(text(row, "instruction").map(|line| (line, text(row, "comment").unwrap_or_default()))));
         Ok(())
     });
     findings.extend(process.salvage("instructions", read)?);

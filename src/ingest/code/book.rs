@@ -83,10 +83,6 @@ impl<'a> CodeBook<'a> {
         self.object(self.resolve(pc)?.0)?.object.marker_names()
     }
 
-    pub(super) fn ids(&self) -> impl Iterator<Item = CodeObjectId> {
-        self.shelves.keys().copied()
-    }
-
     /// The code object at hand that an address lies in.
     pub(super) fn resolve(&self, pc: Pc) -> Option<(CodeObjectId, Vaddr)> {
         match pc {

@@ -38,6 +38,11 @@ impl<'a> Surveys<'a> {
         }
         surveys
     }
+
+    /// The lowest id that no code object has, in the traces or in the book.
+    pub fn free_id(&self, book: &CodeBook) -> CodeObjectId {
+        (1..).find(|&id| !self.loads.contains_key(&id) && book.object(id).is_none()).unwrap_or_default()
+    }
 }
 
 /// All that is known of one code object.

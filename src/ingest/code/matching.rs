@@ -1,6 +1,6 @@
 //! Gathers a capture's code objects, and matches those without an id to the ones that ran.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -79,8 +79,7 @@ fn read_dump(file: &InputFile, diagnostics: &mut Vec<Diagnostic>) -> Result<Arc<
 /// `None` if the user gave neither an id nor an address.
 fn given_id(book: &CodeBook, given: &Given, surveys: &Surveys) -> Option<CodeObjectId> {
     let announced = || surveys.loads.values().find(|load| Some(load.address) == given.address).map(|load| load.id);
-    let taken: BTreeSet<_> = book.ids().chain(surveys.loads.keys().copied()).collect();
-    given.id.or_else(announced).or_else(|| given.address.and((1..).find(|id| !taken.contains(id))))
+    given.id.or_else(announced).or_else(|| given.address.map(|_| surveys.free_id(book)))
 }
 
 /// An id or an address is the user's word, and needs no trial, except to choose among the members of a bundle.

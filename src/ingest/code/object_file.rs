@@ -19,20 +19,12 @@ impl ObjectFile {
     /// Every code object in a file. A host program may hold none.
     pub fn read_all(file: &InputFile) -> Result<Vec<Arc<Self>>, Diagnostic> {
         let bytes = Bytes::from_owner(file.contents()?);
-        if bytes.is_empty() {
-            return Err(file.problem(DiagnosticKind::EmptyFile, "the code object is empty"));
-        }
-        if bytes.iter().all(|&byte| byte == 0) {
-            return Err(file.problem(DiagnosticKind::ZeroFilledFile, "the code object holds nothing but zeros"));
-        }
-        let kind =
-            if code_object::may_hold_code(&bytes) { DiagnosticKind::DamagedFile } else { DiagnosticKind::ForeignFile };
         let parse = |embedded: code_object::Embedded| {
             let object = CodeObject::parse(embedded.bytes)?;
             Ok(Arc::new(Self { object, file: file.clone(), digest: OnceLock::new() }))
         };
         let objects = code_object::extract(bytes).and_then(|embedded| embedded.into_iter().map(parse).collect());
-        objects.map_err(|error| file.problem(kind, error))
+        objects.map_err(|error| file.problem(error.kind(), error))
     }
 
     /// The same for a file that is meant to hold code for a GPU.

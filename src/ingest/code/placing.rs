@@ -1,6 +1,5 @@
 //! Finds where a code object was loaded, for a trace that announces none: a wave's entry point must be some kernel's.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -39,8 +38,7 @@ fn place(
     trace: &InputFile,
     surveys: &Surveys,
 ) -> Vec<Diagnostic> {
-    let taken: BTreeSet<_> = book.ids().chain(surveys.loads.keys().copied()).collect();
-    let Some(free_id) = (1..).find(|id| !taken.contains(id)) else { return Vec::new() };
+    let free_id = surveys.free_id(book);
     let evidence = Evidence { entries: vec![(Pc::Loaded(entry), trace)], ..Evidence::default() };
     let undecided = |cause: String| {
         let message = format!("the trace names no code object for the kernel at {entry:#x}, and {cause}");

@@ -13,7 +13,7 @@ use crate::ingest::kernels::Kernels;
 use crate::ingest::rows::{Rows, write_table};
 use crate::ingest::traces::Traced;
 use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, Frame, Function, Pc};
-use crate::tables::{Code, CodeObjectRow, CodeObjects, CodeRow, Loops, SourceLines, SourceMappingRow, SourceMappings};
+use crate::tables::{Code, CodeObjectRow, CodeObjects, CodeRow, Loops, SourceMappingRow, SourceMappings};
 
 pub fn store(
     store: &Store,
@@ -38,8 +38,7 @@ pub fn store(
     tables.code.finish()?;
     tables.mappings.finish()?;
     tables.loops.finish()?;
-    let source_root = store.job.options.source_root.as_deref();
-    write_table::<SourceLines>(store.attempt, sources::lines(store.capture, source_root, &tables.files, diagnostics))?;
+    sources::store(store, &tables.files, diagnostics)?;
 
     let hit_objects: BTreeSet<_> = hit.functions().map(|function| function.code_object_id).collect();
     let entered =

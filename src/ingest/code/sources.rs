@@ -2,23 +2,18 @@
 //! path that the capture merely names.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::discover::{Capture, InputFile};
-use crate::import::snapshots;
-use crate::model::{Diagnostic, DiagnosticKind};
-use crate::tables::SourceLineRow;
+use crate::import::{snapshots, whole_text};
+use crate::ingest::capture::Store;
+use crate::ingest::rows::Rows;
+use crate::model::{Diagnostic, DiagnosticKind, limits};
+use crate::tables::{SourceLineRow, SourceLines};
 
-const LARGEST_SOURCE_BYTES: u64 = 64 << 20;
-
-/// Every line of those of `files` that can be found.
-pub fn lines(
-    capture: &Capture,
-    source_root: Option<&Path>,
-    files: &BTreeSet<String>,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> impl Iterator<Item = SourceLineRow> {
+/// Stores every line of those of `files` that can be found.
+pub fn store(store: &Store, files: &BTreeSet<String>, diagnostics: &mut Vec<Diagnostic>) -> anyhow::Result<()> {
+    let (capture, source_root) = (store.capture, store.job.options.source_root.as_deref());
     let snapshots = if files.is_empty() { BTreeMap::new() } else { snapshot_copies(capture, diagnostics) };
     let mut found = source_root
         .map(|root| {
@@ -27,13 +22,15 @@ pub fn lines(
         .unwrap_or_default();
     found.extend(files.iter().filter_map(|file| Some((file, (*snapshots.get(&components(file))?).clone()))));
 
-    let texts = found
-        .into_iter()
-        .filter_map(|(file, copy)| Some((file, read(&copy).map_err(|problem| diagnostics.push(problem)).ok()?)));
-    texts.flat_map(|(file, text)| {
+    let mut rows = Rows::<SourceLines>::new(store.attempt, 0);
+    for (file, copy) in found {
+        crate::inputs::remember(&copy.location);
+        let text =
+            whole_text(&copy, limits::SOURCE_BYTES).map_err(|problem| diagnostics.push(problem)).unwrap_or_default();
         let row = |(line, text): (i64, &str)| SourceLineRow { file: file.clone(), line, text: text.to_owned() };
-        (1..).zip(text.lines()).map(row).collect::<Vec<_>>()
-    })
+        rows.extend((1..).zip(text.lines()).map(row))?;
+    }
+    rows.finish()
 }
 
 /// A path's names, with `.` and `..` resolved as text: the path is from another machine.
@@ -56,9 +53,7 @@ fn snapshot_copies<'a>(
     let mut copies = BTreeMap::new();
     for folder in &capture.viewer_folders {
         let Some(index) = folder.snapshots() else { continue };
-        let damaged =
-            |error| index.problem(DiagnosticKind::DamagedFile, format!("is not a whole list of snapshots: {error}"));
-        match index.contents().and_then(|contents| snapshots::read(&contents).map_err(damaged)) {
+        match snapshots::read(index) {
             Ok(listed) => copies
                 .extend(listed.iter().filter_map(|(path, copy)| Some((components(path), folder.files.get(copy)?)))),
             Err(problem) => diagnostics.push(problem),
@@ -76,7 +71,7 @@ fn under_root<'a>(
 ) -> BTreeMap<&'a String, InputFile> {
     let find = |file: &'a String| {
         let names = components(file);
-        (0..names.len()).find_map(|skipped| {
+        (names.len().saturating_sub(limits::FOLDER_DEPTH + 1)..names.len()).find_map(|skipped| {
             let path = root.join(names[skipped..].iter().collect::<PathBuf>()).canonicalize().ok()?;
             let copy = InputFile::new(&path, false).ok().filter(|_| path.starts_with(root))?;
             Some((file, names.len() - skipped, copy))
@@ -94,14 +89,4 @@ fn under_root<'a>(
     };
     diagnostics.extend(by_name_alone.map(note));
     best.map(|(file, _, copy)| (*file, copy.clone())).collect()
-}
-
-fn read(file: &InputFile) -> Result<String, Diagnostic> {
-    if file.size > LARGEST_SOURCE_BYTES {
-        return Err(file.unreadable(format!("a source file may have at most {} MiB", LARGEST_SOURCE_BYTES >> 20)));
-    }
-    crate::inputs::remember(&file.location);
-    let mut text = String::new();
-    file.text()?.read_to_string(&mut text).map_err(|error| file.unreadable(error))?;
-    Ok(text)
 }

@@ -28,6 +28,18 @@ pub fn bundle(compressed_version: Option<&str>) -> Option<(Bytes, [Bytes; 2])> {
     Some((shop.read("bundle"), [shop.read("gfx90a"), shop.read("gfx942")]))
 }
 
+/// Needs no LLVM. Each object is stored once, and listed `times` times.
+pub fn plain_bundle(objects: &[&[u8]], times: usize) -> Vec<u8> {
+    let count = objects.len() * times;
+    let (mut numbers, mut offset) = (vec![count], 32 + 24 * count);
+    for object in objects {
+        numbers.extend([offset, object.len(), 0].repeat(times));
+        offset += object.len();
+    }
+    let numbers = numbers.into_iter().flat_map(|number| (number as u64).to_le_bytes()).collect();
+    [b"__CLANG_OFFLOAD_BUNDLE__".to_vec(), numbers, objects.concat()].concat()
+}
+
 /// LLVM 22 writes neither version 1 nor zlib, but it reads them.
 pub fn compress(plain: &[u8], version: u16, method: u16) -> Vec<u8> {
     let stream = if method == 0 {

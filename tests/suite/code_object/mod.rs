@@ -1,6 +1,6 @@
 //! Code objects that LLVM 22 builds from our own kernels, checked against what LLVM's tools say of them.
 
-mod bundles;
+pub mod bundles;
 mod damage;
 mod disasm;
 mod frames;
@@ -20,10 +20,10 @@ use crate::support::kernels::{build_kernel, llvm};
 const GEMM: &str = "_Z4gemmPKDF16_S0_Pfii";
 
 /// A folder to build in. Methods return `None` where a program is missing and the test is skipped.
-struct Workshop(TempDir);
+pub struct Workshop(TempDir);
 
 impl Workshop {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
@@ -31,11 +31,11 @@ impl Workshop {
         self.0.path().join(name)
     }
 
-    fn read(&self, name: &str) -> Bytes {
+    pub fn read(&self, name: &str) -> Bytes {
         std::fs::read(self.path(name)).unwrap().into()
     }
 
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         std::fs::write(self.path(name), content).unwrap();
         self.path(name)
     }
@@ -44,18 +44,18 @@ impl Workshop {
         CodeObject::parse(self.read(name)).unwrap()
     }
 
-    fn llvm(&self, program: &str, arguments: &[impl AsRef<OsStr>]) -> Option<String> {
+    pub fn llvm(&self, program: &str, arguments: &[impl AsRef<OsStr>]) -> Option<String> {
         llvm(program, self.0.path(), arguments)
     }
 
     /// Leaves `k.hsaco`.
-    fn compile(&self, source: impl AsRef<std::path::Path>, target: &str, options: &[&str]) -> Option<CodeObject> {
+    pub fn compile(&self, source: impl AsRef<std::path::Path>, target: &str, options: &[&str]) -> Option<CodeObject> {
         build_kernel(source, target, &self.path("k.hsaco"), options)?;
         Some(self.object("k.hsaco"))
     }
 
     /// Leaves `k.o` and `k.hsaco`.
-    fn assemble(&self, assembly: &str, target: &str) -> Option<CodeObject> {
+    pub fn assemble(&self, assembly: &str, target: &str) -> Option<CodeObject> {
         self.write("k.s", assembly);
         self.llvm("llvm-mc", &["-triple=amdgcn-amd-amdhsa", "-mcpu", target, "-filetype=obj", "k.s", "-o", "k.o"])?;
         self.llvm("ld.lld", &["-shared", "k.o", "-o", "k.hsaco"])?;

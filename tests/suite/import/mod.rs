@@ -2,8 +2,8 @@
 
 mod csv;
 mod input;
-mod mutations;
-mod results_json;
+pub mod mutations;
+pub mod results_json;
 mod rocminfo;
 pub mod rocpd;
 mod viewer;

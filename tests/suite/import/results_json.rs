@@ -52,7 +52,7 @@ fn stochastic() -> Value {
 }
 
 /// Its keys come out sorted, so the records precede the tables that they refer to.
-fn process() -> Value {
+pub fn process() -> Value {
     json!({
         "metadata": {"pid": 77, "command": ["app", "--token=hunter2", "]}\"\\"]},
         "agents": [{"id": {"handle": 899}, "type": 1}, {"id": {"handle": 900}, "type": 2, "node_id": 3, "name": "gfx942"}],
@@ -77,7 +77,7 @@ fn process() -> Value {
     })
 }
 
-fn file(processes: &[Value]) -> String {
+pub fn file(processes: &[Value]) -> String {
     json!({"rocprofiler-sdk-tool": processes}).to_string()
 }
 
@@ -242,6 +242,19 @@ fn command_arguments_are_not_stored() {
     for table in ["captures", "labels", "diagnostics", "code_objects"] {
         assert!(!scratch.rows(&format!("select * from {table}")).concat().contains("hunter2"));
     }
+}
+
+#[test]
+fn reported_registers_are_added_up_only_where_they_share_a_file() {
+    let scratch = Scratch::empty();
+    for chip in ["gfx908", "gfx942", "gfx1250"] {
+        let mut process = process();
+        process["agents"][1]["name"] = json!(chip);
+        process["kernel_symbols"][1]["accum_vgpr_count"] = json!(12);
+        scratch.write(&format!("in/{chip}_results.json"), file(&[process]));
+    }
+    let registers = "select gpu, vgprs, agprs from captures join kernels using (capture_id) order by 1";
+    assert_eq!(scratch.rows_in("in", registers), ["gfx1250,,", "gfx908,12,", "gfx942,24,12"]);
 }
 
 /// Ingests a real file, and gives its process.

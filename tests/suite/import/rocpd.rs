@@ -75,7 +75,7 @@ fn insert(database: &Connection, suffix: &str, table: &str, rows: &str) {
     database.execute_batch(&format!("INSERT INTO rocpd_{table}_{suffix} ({columns}) VALUES {rows}")).unwrap();
 }
 
-fn add_process(database: &Connection, suffix: &str) {
+pub fn add_process(database: &Connection, suffix: &str) {
     for (table, columns) in TABLES {
         let keys = format!("id INTEGER PRIMARY KEY, guid DEFAULT 'guid-{suffix}'");
         database.execute_batch(&format!("CREATE TABLE rocpd_{table}_{suffix} ({keys}, {columns})")).unwrap();
@@ -267,7 +267,7 @@ fn a_real_database_gives_what_its_own_view_shows() {
     let columns = "dispatch_id, correlation_id, start_ns, end_ns, grid_x, workgroup_x, lds_bytes";
     assert_eq!(scratch.rows(&format!("select {columns} from dispatches order by 1")), shown);
     let last = "select name, vgprs from dispatches join kernels using (capture_id, kernel_id) where dispatch_id = 5";
-    assert_eq!(scratch.rows(last), ["kernel_mxscale_gemm_0,136"]);
+    assert_eq!(scratch.rows(last), ["kernel_mxscale_gemm_0,"]);
     assert_eq!(
         scratch.rows("select target, compute_units, lds_bytes, l2_bytes from agents"),
         ["gfx1250,256,327680,4194304"]

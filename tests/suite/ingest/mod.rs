@@ -3,7 +3,7 @@
 pub mod captures;
 mod code;
 mod damage;
-mod packed;
+pub mod packed;
 pub mod records;
 mod sources;
 mod totals;

@@ -8,13 +8,13 @@ use crate::support::Scratch;
 const FINGERPRINT: &str =
     "select capture_id, (select count(code_id) from instructions), (select count(*) from source_lines) from captures";
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
-fn zip(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+pub fn zip(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -24,7 +24,7 @@ fn zip(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
 }
 
 /// Names are written as they are, which the crate's own setters would refuse.
-fn tar(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+pub fn tar(entries: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, bytes) in entries {
         let mut header = tar::Header::new_gnu();
@@ -87,11 +87,4 @@ fn a_cut_archive_keeps_what_precedes_the_cut_and_says_so() {
     assert!(scratch.run(&["ingest", "run.tar.gz", "-o", "ds"]).succeeds().stderr.contains("run.tar.gz: is cut short"));
     assert!(scratch.rows(PROBLEMS).contains(&"cut_file".to_owned()));
     assert!(scratch.number("select count(code_id) from instructions") > 0);
-}
-
-#[test]
-fn nesting_past_the_limit_is_refused() {
-    let scratch = Scratch::with_example();
-    scratch.write("deep.att.gz", (0..5).fold(scratch.read(GEMM_TRACES[0]), |bytes, _| gzip(&bytes)));
-    assert!(scratch.run(&["ingest", "deep.att.gz", "-o", "ds"]).exits_with(1).stderr.contains("nested only 4 deep"));
 }
