@@ -165,7 +165,7 @@ impl Catalog {
 
     pub fn snapshot(&self) -> Snapshot {
         let captures = self.highest.values().filter(|capture| self.is_live(capture)).cloned().collect();
-        Snapshot { store: self.store.clone(), captures, index: self.index.clone() }
+        Snapshot { store: self.store.clone(), captures, index: self.index.clone(), fetched: Arc::default() }
     }
 }
 

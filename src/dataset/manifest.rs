@@ -1,12 +1,13 @@
 //! What a commit records: one revision of a capture, with its inputs and its Parquet files.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::locked;
 use super::store::{COMMITS, Store};
 use crate::tables::{self, Health, Role};
 
@@ -62,6 +63,9 @@ pub struct Capture {
     /// Read on first use.
     #[serde(skip)]
     manifest: OnceLock<Arc<Manifest>>,
+    /// Keeps scans that are planned at once from each asking for it.
+    #[serde(skip)]
+    reading: Mutex<()>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -173,6 +177,7 @@ impl From<Manifest> for Capture {
             measurement_keys: manifest.measurements.iter().map(FileDigest::key).collect(),
             replaces: manifest.replaces.clone(),
             manifest: Arc::new(manifest).into(),
+            reading: Mutex::default(),
         }
     }
 }
@@ -191,6 +196,7 @@ impl Capture {
     }
 
     pub(super) fn manifest(&self, store: &dyn Store) -> Result<&Arc<Manifest>> {
+        let _reading = locked(&self.reading);
         if let Some(manifest) = self.manifest.get() {
             return Ok(manifest);
         }
@@ -211,7 +217,6 @@ mod health {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Health, D::Error> {
         let name = String::deserialize(deserializer)?;
-        let health = Health::ALL.iter().find(|health| health.name() == name);
-        health.copied().ok_or_else(|| de::Error::unknown_variant(&name, Health::NAMES))
+        Health::from_name(&name).ok_or_else(|| de::Error::unknown_variant(&name, Health::NAMES))
     }
 }

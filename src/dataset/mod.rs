@@ -19,7 +19,9 @@ mod verify;
 mod writer;
 
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use anyhow::{Context, Result};
 
@@ -40,6 +42,7 @@ use store::{Lock, Store};
 pub use verify::{Depth, Verification};
 pub use writer::TableWriter;
 
+use crate::interrupt::POLL_PERIOD;
 use crate::tables::Health;
 
 const INDEX_RETRIES: usize = 3;
@@ -49,6 +52,7 @@ const INDEX_RETRIES: usize = 3;
 pub struct Dataset {
     store: Arc<dyn Store>,
     catalog: Arc<Mutex<Catalog>>,
+    cancel: Option<fn() -> Result<()>>,
 }
 
 #[derive(Debug)]
@@ -86,7 +90,7 @@ impl Dataset {
     }
 
     fn new(store: Arc<dyn Store>) -> Self {
-        Self { catalog: Arc::new(Mutex::new(Catalog::new(store.clone()))), store }
+        Self { catalog: Arc::new(Mutex::new(Catalog::new(store.clone()))), store, cancel: None }
     }
 
     /// An absolute path, or `s3://BUCKET/PREFIX`.
@@ -94,11 +98,28 @@ impl Dataset {
         self.store.root()
     }
 
+    /// For a host that catches Ctrl-C itself: [`Self::snapshot`] calls `check` many times a second while it waits, and
+    /// gives up with its error.
+    pub fn cancel_when(&mut self, check: fn() -> Result<()>) {
+        self.cancel = Some(check);
+    }
+
     /// The captures that are committed now.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let mut catalog = locked(&self.catalog);
-        catalog.refresh()?;
-        Ok(catalog.snapshot())
+        let catalog = self.catalog.clone();
+        let look = move || {
+            let mut catalog = locked(&catalog);
+            catalog.refresh().map(|()| catalog.snapshot())
+        };
+        let Some(check) = self.cancel else { return look() };
+        let (sender, outcome) = mpsc::channel();
+        thread::Builder::new().spawn(move || sender.send(look()).is_ok())?;
+        loop {
+            match outcome.recv_timeout(POLL_PERIOD) {
+                Err(RecvTimeoutError::Timeout) => check()?,
+                done => return done?,
+            }
+        }
     }
 
     /// Applies the rules for ingesting again. A submission that would lose or double data is an error.

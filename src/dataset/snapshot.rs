@@ -1,19 +1,21 @@
 //! The captures that were committed at one moment, and the way to their rows.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
 use arrow::array::{AsArray, BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Int64Type, Schema, SchemaRef};
-use foldhash::HashSet;
+use bytes::Bytes;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::reader::ChunkReader;
 
 use super::index::Index;
+use super::locked;
 use super::manifest::{Capture, TableFile};
 use super::store::{Cannot, Store, concurrently};
 use crate::tables::Table;
@@ -23,13 +25,20 @@ const MERGED_PER_FILE: usize = 64;
 
 /// So many small files are held in memory at once.
 const FILES_PER_THREAD: usize = 8;
+/// Of each table. An index that is in use lacks far fewer.
+const MOST_KEPT_FILES: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     pub(super) store: Arc<dyn Store>,
     pub(super) captures: Vec<Arc<Capture>>,
     pub(super) index: Option<Arc<Index>>,
+    /// Small files that were costly to get. A statement often reads a table several times.
+    pub(super) fetched: Arc<Mutex<HashMap<String, Fetch>>>,
 }
+
+/// It is locked while the file is on its way.
+type Fetch = Arc<Mutex<Option<Bytes>>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataFile {
@@ -53,7 +62,7 @@ impl Snapshot {
     /// The same moment, with fewer captures.
     pub fn only(&self, mut admits: impl FnMut(&Capture) -> bool) -> Self {
         let captures = self.captures.iter().filter(|capture| admits(capture)).cloned().collect();
-        Self { store: self.store.clone(), captures, index: self.index.clone() }
+        Self { store: self.store.clone(), captures, index: self.index.clone(), fetched: self.fetched.clone() }
     }
 
     /// The files that hold the table's rows. There are none if it is empty. This reads each capture's manifest.
@@ -103,13 +112,22 @@ impl Snapshot {
         }
         let files = self.files_of(self.captures().filter(|it| !merged_ids.contains(&it.id)).collect(), table)?;
         let threads = self.store.concurrency();
+        let is_kept = threads > 1 && files.len() <= MOST_KEPT_FILES;
+        let read = |object| if is_kept { self.fetch(object) } else { self.store.read(&object) };
         for files in files.chunks(threads * FILES_PER_THREAD) {
-            let contents = concurrently(threads, files, |(_, file)| self.store.read(&file.object()))?;
+            let contents = concurrently(threads, files, |(_, file)| read(file.object()))?;
             for ((_, file), parquet) in files.iter().zip(contents) {
                 reader.read(parquet, &mut take).cannot("read", &self.store.path(&file.object()))?;
             }
         }
         Ok(())
+    }
+
+    fn fetch(&self, object: String) -> Result<Bytes> {
+        let fetch = locked(&self.fetched).entry(object.clone()).or_default().clone();
+        let mut kept = locked(&fetch);
+        let bytes = kept.take().map_or_else(|| self.store.read(&object), Ok)?;
+        Ok(kept.insert(bytes).clone())
     }
 }
 

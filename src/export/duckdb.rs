@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::Request;
-use crate::dataset::Snapshot;
+use crate::dataset::{Access, Bucket, Snapshot};
 use crate::query::{Filters, Parameter, ParameterKind, Session, SqlFile, every_query, literal, views_in_order};
 use crate::tables::{self, ColumnType, Table};
 
@@ -37,8 +37,19 @@ pub fn write(session: &Session, request: &Request) -> Result<()> {
     let mut statements: Vec<_> = tables::ALL.iter().map(|table| table_view(table, &snapshot)).try_collect()?;
     statements.extend(views_in_order().iter().map(|view| temporary_view(view.name, view.body())));
     statements.extend(every_query().map(table_macro));
-    let script = format!("{PRELUDE}\n{}", statements.join("\n"));
+    let settings = session.dataset().bucket().map(Bucket::access).map(s3_settings).unwrap_or_default();
+    let script = format!("{PRELUDE}\n{settings}{}", statements.join("\n"));
     request.files.write_one("wavelake.duckdb.sql", |out| Ok(out.write_text(&script)?))
+}
+
+/// The keys stay out of the script: DuckDB takes them from the `AWS_*` variables, or from a secret of the user's.
+fn s3_settings(Access { endpoint, region, .. }: &Access) -> String {
+    let mut settings = vec![("s3_region", quoted(region))];
+    if let Some((scheme, host)) = endpoint.as_ref().and_then(|url| url.trim_end_matches('/').split_once("://")) {
+        let use_ssl = (scheme == "https").to_string();
+        settings.extend([("s3_endpoint", quoted(host)), ("s3_url_style", quoted("path")), ("s3_use_ssl", use_ssl)]);
+    }
+    settings.iter().map(|(name, value)| format!("set {name} = {value};\n")).join("") + "\n"
 }
 
 /// Temporary, so that a database that is opened with the script stays as it was.

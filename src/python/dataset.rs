@@ -32,11 +32,14 @@ pub struct Dataset {
 impl Dataset {
     pub fn new(
         py: Python<'_>,
-        dataset: dataset::Dataset,
+        mut dataset: dataset::Dataset,
         report: Option<Py<Report>>,
         limits: Limits,
     ) -> PyResult<Self> {
         user_queries().problems.iter().try_for_each(|problem| warn::<Note>(py, problem, 1))?;
+        if dataset.bucket().is_some() {
+            dataset.cancel_when(signals::check);
+        }
         let mut session = Session::within(dataset.clone(), limits).map_err(raise::<DatasetError>)?;
         session.cancel_when(signals::check);
         let session = SharedSession { session: Arc::new(Mutex::new(session)), process: process::id() };

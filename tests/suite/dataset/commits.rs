@@ -28,6 +28,22 @@ fn a_foreign_folder_is_left_alone() {
 }
 
 #[test]
+fn no_dataset_is_made_in_the_table_of_another() {
+    let dataset = Dataset::temporary().unwrap();
+    let error = Dataset::open_or_create(dataset.path().join("waves/new/sub")).unwrap_err();
+    assert!(error.to_string().contains("is a table of another dataset"), "{error}");
+    assert_tidy(&dataset);
+}
+
+#[test]
+fn a_copy_that_dropped_empty_folders_can_be_added_to() {
+    let dataset = Dataset::temporary().unwrap();
+    ["_commits", "_staging"].iter().for_each(|name| fs::remove_dir(dataset.path().join(name)).unwrap());
+    store(&dataset, submission("a"));
+    assert_eq!(stored(&dataset), "a");
+}
+
+#[test]
 fn a_damaged_manifest_is_named() {
     let dataset = Dataset::temporary().unwrap();
     store(&dataset, submission("a"));
