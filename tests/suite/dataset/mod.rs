@@ -1,5 +1,6 @@
 //! The dataset, through its library interface and through the commands that look after it.
 
+mod bucket;
 mod columns;
 mod commits;
 mod declarations;

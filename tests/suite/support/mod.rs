@@ -4,6 +4,7 @@ mod binary;
 pub mod kernels;
 pub mod process;
 mod scratch;
+pub mod seaweed;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
