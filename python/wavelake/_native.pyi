@@ -2,7 +2,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import Literal, SupportsFloat, SupportsIndex, TypeAlias, final
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, final
 
 import pandas  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import polars  # type: ignore[import-not-found, unused-ignore]
@@ -50,7 +50,7 @@ def run_command(arguments: list[str]) -> int: ...
 @final
 class Dataset(CannedQueries):
     @property
-    def path(self) -> Path | str: ...
+    def path(self) -> Path | Any: ...  # A str in a bucket.
     @property
     def report(self) -> Report | None: ...
     def sql(self, statement: str, /, **values: _Value) -> Result: ...
