@@ -46,3 +46,8 @@ pub mod cli;
 
 #[cfg(feature = "python")]
 mod python;
+
+/// Here, so that the command, the Python package and the benchmark all have it.
+#[cfg(feature = "query")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -8,7 +8,7 @@ use itertools::{Itertools, izip};
 use serde_json::Value;
 
 use crate::Bench;
-use crate::interface::after;
+use crate::interface::{Interface, after};
 use crate::process::{self, python, wavelake};
 use crate::table::{Figures, Row, duration, millions};
 
@@ -77,20 +77,25 @@ pub fn measure(bench: &Bench, size: u64) -> Result<()> {
         ensure!(ours == *theirs, "`{sql}` gave {ours}, and DuckDB {theirs}");
     }
 
-    let (input, total) = (&millions(repeated.instructions, "instructions"), duckdb.times.iter().sum());
+    // The first round imports DuckDB.
+    let start = python("duckdb_start", bench.rounds + 1, None::<&str>)?.times[0];
+    let input = &millions(repeated.instructions, "instructions");
+    let peer = &format!("DuckDB, {}", duration(duckdb.times.iter().sum()));
     let mut worst = Vec::new();
-    let peer = &format!("DuckDB, {}", duration(total));
     Row { path: "Ten ad-hoc queries together", input, peer, goal: Figures::ratio(1.0) }.print_each(
         bench,
         |interface| {
-            let times = interface.sql(dataset, &statements, bench.rounds)?;
-            let each = izip!(STATEMENTS, &times, &duckdb.times);
+            let ours = interface.sql(dataset, &statements, bench.rounds)?;
+            // The command starts an engine for each statement, so DuckDB does too.
+            let start = if interface == Interface::Command { start } else { Duration::ZERO };
+            let theirs = duckdb.times.iter().map(|&time| start + time).collect_vec();
+            let each = izip!(STATEMENTS, &ours, &theirs);
             let mut each =
                 each.map(|((name, _), &ours, &theirs)| format!("{name} {} ({})", duration(ours), duration(theirs)));
             eprintln!("{interface:?} (DuckDB): {}", each.join(", "));
-            let ratios = duckdb.times.iter().zip(&times).map(|(theirs, ours)| theirs.div_duration_f64(*ours));
+            let ratios = theirs.iter().zip(&ours).map(|(theirs, ours)| theirs.div_duration_f64(*ours));
             worst.push(ratios.reduce(f64::min).map(Figures::ratio));
-            Ok(Some(Figures::time(times.iter().sum::<Duration>()).against(total)))
+            Ok(Some(Figures::time(ours.iter().sum()).against(theirs.iter().sum())))
         },
     )?;
     let mut worst = worst.into_iter();

@@ -30,10 +30,6 @@ use amd::AmdDecoder;
 use corpus::Corpus;
 use interface::Interface;
 
-/// The binary's allocator, so that decoding runs here as it does there.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// It needs llvm-22, lld-22, and python3 with duckdb, pandas and this package.
 #[derive(Parser)]
 struct Arguments {

@@ -65,6 +65,10 @@ def connect() -> Any:
     return connection
 
 
+def duckdb_start() -> Jobs:
+    yield lambda: connect().close()
+
+
 def duckdb_copy(csv: str, parquet: str) -> Jobs:
     connection = connect()
     # DuckDB would take the masks for floating point.
