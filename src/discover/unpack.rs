@@ -60,11 +60,11 @@ impl<'a> Intake<'a> {
     fn place_logs(&mut self) {
         let unpacked = || self.recognised.iter().filter(|(file, _)| is_unpacked(file));
         let logs = unpacked().filter(|(_, kind)| matches!(kind, Kind::DatabaseLog));
-        let logs: HashMap<_, _> = logs.map(|(log, _)| (&log.path, log)).collect();
+        let mut logs: HashMap<_, _> = logs.map(|(log, _)| (&log.path, log)).collect();
         for (database, _) in unpacked().filter(|(_, kind)| matches!(kind, Kind::Records(Format::Rocpd))) {
             for (path, location) in rocpd::log_paths(&database.path).zip(rocpd::log_paths(&database.location)) {
                 let failure =
-                    logs.get(&path).and_then(|log| Some(log.unreadable(fs::copy(&log.location, location).err()?)));
+                    logs.remove(&path).and_then(|log| Some(log.unreadable(fs::rename(&log.location, location).err()?)));
                 self.discovery.problems.extend(failure);
             }
         }
