@@ -130,7 +130,7 @@ def test_a_hostile_name_steers_no_terminal(trace_without_code, tmp_path):
     name = "EVIL\x1b[2J\u202e"
     with pytest.warns(wavelake.DataWarning) as warned:
         ds = wavelake.ingest(trace_without_code.rename(tmp_path / name), tmp_path / f"ds {name}")
-        result = ds.summary()
+        result = ds.sql("select name from captures")
     with pytest.raises(wavelake.DatasetError) as raised:
         wavelake.open(tmp_path / f"no {name}")
     shown = [*map(repr, [ds, ds.report, ds.report.captures[0], result]), str(warned[0].message), str(raised.value)]

@@ -43,13 +43,13 @@ impl Destination {
 
     /// Makes a folder for files that are to be opened.
     pub fn create_folder(path: &Path) -> Result<()> {
-        let created = spare_inputs(path).and_then(|()| fs::create_dir_all(path));
+        let created = permitted(path).and_then(fs::create_dir_all);
         Ok(created.map_err(|error| cannot_write(path, error))?)
     }
 
     /// Fails for what [`Self::open`] refuses on principle, so that a command can ask before it writes any of its files.
     pub fn check(path: &Path) -> Result<()> {
-        Ok(spare_inputs(&behind_links(path)).map_err(|error| cannot_write(path, error))?)
+        Ok(permitted(path).map(drop).map_err(|error| cannot_write(path, error))?)
     }
 
     pub(super) fn new(writer: impl Write + Send + 'static, is_terminal: bool) -> Self {
@@ -73,8 +73,7 @@ impl Destination {
             let path = path.to_owned();
             return interrupt::wait_for(|| File::options().append(true).open(path)).map(Self::stream::<File>);
         }
-        let target = std::path::absolute(behind_links(path))?;
-        spare_inputs(&target)?;
+        let target = permitted(path)?;
         let (file, temporary) = tempfile::Builder::new()
             .prefix(".wavelake-")
             .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?
@@ -115,7 +114,7 @@ impl Destination {
         let Some((temporary, target)) = self.pending.take() else { return Ok(()) };
         let publish = || {
             // Most inputs are read after the destination is opened.
-            spare_inputs(&target)?;
+            permitted(&target)?;
             File::open(&temporary)?.sync_all()?;
             temporary.persist(&target).map_err(|failure| failure.error)
         };
@@ -158,12 +157,15 @@ fn behind_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
-fn spare_inputs(path: &Path) -> io::Result<()> {
-    let existing = std::path::absolute(path)?.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+/// Where the path leads, if a result may go there.
+fn permitted(path: &Path) -> io::Result<PathBuf> {
+    let target = std::path::absolute(behind_links(path))?;
+    let existing = target.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
     let why = match existing.ancestors().find(|folder| Dataset::exists_at(folder)) {
+        _ if Dataset::is_url(path) => "only a dataset can be in a bucket; name a local file".to_owned(),
         Some(dataset) => format!("that is inside the dataset {}; name a place outside it", dataset.display()),
-        None if inputs::contains(path) => "it is an input of this command; name another file".to_owned(),
-        None => return Ok(()),
+        None if inputs::contains(&target) => "it is an input of this command; name another file".to_owned(),
+        None => return Ok(target),
     };
     Err(io::Error::other(why))
 }

@@ -66,6 +66,12 @@ fn no_result_lands_in_a_dataset() {
     assert!(shell.stderr.contains("inside the dataset"), "{shell:?}");
 }
 
+#[test]
+fn a_url_is_no_name_for_a_result() {
+    let commands = ["summary in -o s3://bucket/summary.csv", "export in --to att-csv -o s3://bucket/"];
+    assert_refused(&Scratch::with_example(), commands, "only a dataset can be in a bucket");
+}
+
 const KEEPERS: [&str; 6] =
     ["ingest in -o ds", "captures ds", "label ds a=b --all", "prune ds --all --whole --yes", "verify ds", "reindex ds"];
 
