@@ -133,5 +133,5 @@ def test_a_hostile_name_steers_no_terminal(trace_without_code, tmp_path):
         result = ds.sql("select name from captures")
     with pytest.raises(wavelake.DatasetError) as raised:
         wavelake.open(tmp_path / f"no {name}")
-    shown = [*map(repr, [ds, ds.report, ds.report.captures[0], result]), str(warned[0].message), str(raised.value)]
+    shown = [*map(repr, [ds, ds.report, ds.report.captures[0], result]), str(warned[-1].message), str(raised.value)]
     assert all("EVIL" in text and "\x1b" not in text and "\u202e" not in text for text in shown), shown
