@@ -3,28 +3,25 @@
 mod cells;
 pub mod colour;
 mod destination;
+mod formats;
 mod layout;
+mod messages;
 mod preview;
 mod table;
 pub mod text;
 
 use std::fmt;
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use arrow::array::RecordBatch;
-use arrow::json::writer::{JsonArray, WriterBuilder};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use itertools::Itertools;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, ZstdLevel};
-use parquet::file::properties::WriterProperties;
 
 use super::Answer;
 pub(crate) use cells::{Style, percent, styled_rows};
-use colour::{AnsiColor, FAINT, Painter};
 pub use destination::Destination;
+pub(super) use formats::json_array;
+pub use messages::say;
 pub use preview::Preview;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -125,110 +122,12 @@ impl Output {
         }
         match self.format {
             Format::Table => table::write(answer, out),
-            Format::Csv => write_csv(answer, out),
-            Format::Json => write_json(answer, out),
-            Format::Markdown => write_markdown(answer, out),
-            Format::Parquet => write_parquet(answer, out).map_err(unwrapped),
-            Format::Arrow => write_arrow(answer, out).map_err(unwrapped),
+            Format::Csv => formats::write_csv(answer, out),
+            Format::Json => formats::write_json(answer, out),
+            Format::Markdown => formats::write_markdown(answer, out),
+            Format::Parquet => formats::write_parquet(answer, out).map_err(formats::unwrapped),
+            Format::Arrow => formats::write_arrow(answer, out).map_err(formats::unwrapped),
         }?;
         Ok(out.flush()?)
     }
-}
-
-/// Tells the user something on stderr, such as a `note`, a `warning` or an `error`.
-pub fn say(kind: &str, message: &str) {
-    let ink = match kind {
-        "error" => AnsiColor::Red.on_default().bold(),
-        "warning" => AnsiColor::Yellow.on_default().bold(),
-        _ => FAINT,
-    };
-    // A line end in a name must not start what passes for another message. Only errors have lines of their own.
-    let message = match kind {
-        "error" => text::printable_lines(&message.replace('\t', "  ")).replace('\n', "\n  "),
-        _ => text::printable(message).into_owned(),
-    };
-    let kind = Painter::new(io::stderr().is_terminal()).paint(ink, &format!("{kind}:"));
-    // There is nowhere left to report that stderr failed.
-    let _ = writeln!(io::stderr(), "{kind} {message}");
-}
-
-fn write_csv(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let schema = answer.schema();
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(schema.fields().iter().map(|field| text::inert(field.name()).into_owned()))?;
-    for batch in answer {
-        cells::for_each_row(&batch?, |row| {
-            for (cell, field) in row.iter().zip(schema.fields()) {
-                let cell = if field.data_type().is_numeric() { cell.into() } else { text::inert(cell) };
-                csv.write_field(cell.as_bytes())?;
-            }
-            Ok(csv.write_record(None::<&[u8]>)?)
-        })?;
-        let full = std::mem::replace(&mut csv, csv::Writer::from_writer(Vec::new()));
-        out.write_text(&String::from_utf8(full.into_inner()?)?)?;
-    }
-    Ok(out.write_text(&String::from_utf8(csv.into_inner()?)?)?)
-}
-
-/// One array of objects.
-fn write_json(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let schema = answer.schema();
-    if let Some(name) = schema.fields().iter().map(|field| field.name()).duplicates().next() {
-        anyhow::bail!("two columns are named `{name}`, and a JSON object would lose one; rename it with `as`");
-    }
-    let mut opening = "[";
-    for batch in answer {
-        let array = json_array(&batch?)?;
-        out.write_text(opening)?;
-        out.write_json(array.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).context("no JSON array")?)?;
-        opening = ",";
-    }
-    Ok(out.write_text(if opening == "[" { "[]\n" } else { "]\n" })?)
-}
-
-pub(super) fn json_array(batch: &RecordBatch) -> Result<String> {
-    let mut json = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
-    json.write(batch)?;
-    json.finish()?;
-    Ok(String::from_utf8(json.into_inner())?)
-}
-
-fn write_markdown(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let schema = answer.schema();
-    let styles = schema.fields().iter().map(|field| cells::Style::of(field)).collect_vec();
-    let names = schema.fields().iter().map(|field| text::markdown(field.name())).join(" | ");
-    let rules = styles.iter().map(|style| if style.is_right_aligned() { "--:" } else { "---" }).join("|");
-    out.write_text(&format!("| {names} |\n|{rules}|\n"))?;
-    for batch in answer {
-        for row in cells::styled_rows(&batch?, &styles)? {
-            let cells = row.iter().map(|cell| text::markdown(cell.as_deref().unwrap_or_default())).join(" | ");
-            out.write_text(&format!("| {cells} |\n"))?;
-        }
-    }
-    Ok(())
-}
-
-fn write_parquet(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let properties = WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default())).build();
-    let mut writer = ArrowWriter::try_new(out, answer.schema(), Some(properties))?;
-    for batch in answer {
-        writer.write(&batch?)?;
-    }
-    writer.close()?;
-    Ok(())
-}
-
-/// The IPC file format, also known as Feather.
-fn write_arrow(answer: &mut Answer, out: &mut Destination) -> Result<()> {
-    let mut writer = arrow::ipc::writer::FileWriter::try_new(out, &answer.schema())?;
-    for batch in answer {
-        writer.write(&batch?)?;
-    }
-    Ok(writer.finish()?)
-}
-
-/// The writers' errors repeat the cause that they wrap.
-fn unwrapped(error: anyhow::Error) -> anyhow::Error {
-    let cause = error.chain().find_map(|cause| cause.downcast_ref::<io::Error>());
-    cause.map(|cause| io::Error::new(cause.kind(), cause.to_string()).into()).unwrap_or(error)
 }

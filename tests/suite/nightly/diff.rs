@@ -4,7 +4,7 @@ use wavelake::dataset::Dataset;
 use wavelake::diff::{Diff, Side};
 use wavelake::query::{Filters, Session};
 
-use super::{ADD, Rows, WAIT, command, kernel, launches, trace};
+use super::{ADD, Rows, WAIT, kernel, launches, trace};
 use crate::advice::traced::{LOAD, add_capture};
 use crate::support::kernels::example;
 use crate::support::{Scratch, real_captures, skip, wavelake};
@@ -29,7 +29,7 @@ fn a_capture_against_itself_gives_zeros_in_every_section() {
     assert_eq!(sections.join(" "), "kernels totals phases loops rounds lines reasons opcodes instructions");
     assert!(diff.passes() && diff.warnings().is_empty());
 
-    let rows = Rows::of(command(&scratch, "diff ds").arg(example("trace")), 0);
+    let rows = Rows::of(scratch.command("diff ds").arg(example("trace")), 0);
     assert_eq!(rows.section("kernels").show("status"), ["steady"; 3]);
     assert!(rows.show("delta change").iter().all(|row| row == "0|0"));
     assert_eq!(rows.show("status").iter().filter(|status| *status != "-").count(), 3);
@@ -40,7 +40,7 @@ fn code_inserted_before_a_loop_leaves_the_loop_alone() {
     let inserted = kernel(&["v_mul_f32 v5, v5, v5", "v_mul_f32 v6, v6, v6"]);
     let Some(scratch) = pair((&kernel(&[]), 1000), (&inserted, 1000)) else { return };
     for (words, moved_line) in [(LABELLED, WAIT), ("diff in/1 in/2", "-")] {
-        let rows = Rows::of(command(&scratch, words), 0);
+        let rows = Rows::of(scratch.command(words), 0);
         assert_eq!(rows.section("loops").show("unit delta status"), ["cycles per iteration|0|-", "trips|0|-"]);
         assert_eq!(rows.section("phases").show("delta delta_share"), ["8|1", "0|0", "0|0", "0|0"]);
         let added = rows.cycles("instructions").with("status", "added").show("item before after");
@@ -50,7 +50,7 @@ fn code_inserted_before_a_loop_leaves_the_loop_alone() {
         assert_eq!(lines.with("status", "added").show("after_at delta"), ["2|4", "3|4"]);
         assert_eq!(lines.with("before_at", "4").show("item after_at delta"), [format!("{moved_line}|6|0")]);
     }
-    let undone = Rows::of(command(&scratch, "diff runs --before run=2 --after run=1"), 0);
+    let undone = Rows::of(scratch.command("diff runs --before run=2 --after run=1"), 0);
     assert_eq!(undone.cycles("opcodes").with("status", "removed").show("item delta"), ["v_mul_f32_e32|-8"]);
 }
 
@@ -59,7 +59,7 @@ fn a_new_loop_is_not_taken_for_the_old_one_and_an_edited_line_keeps_its_row() {
     let mut changed = kernel(&["first: v_mul_f32 v5, v5, v5", "s_cbranch_vccz first"]);
     changed.iter_mut().filter(|line| **line == ADD).for_each(|line| *line = "v_add_f32 v9, v0, v9");
     let Some(scratch) = pair((&kernel(&[]), 1000), (&changed, 1000)) else { return };
-    let rows = Rows::of(command(&scratch, LABELLED), 0);
+    let rows = Rows::of(scratch.command(LABELLED), 0);
     let loops = rows.section("loops").with("unit", "cycles per iteration");
     assert_eq!(loops.show("source delta status"), ["k.s:4-8|0|-", "k.s:2-3|-|added"]);
     assert_eq!(rows.cycles("lines").with("status", "edited").show("before_at after_at delta"), ["5|7|0"]);
@@ -68,15 +68,15 @@ fn a_new_loop_is_not_taken_for_the_old_one_and_an_edited_line_keeps_its_row() {
 #[test]
 fn a_slower_load_shows_at_its_wait_in_every_format() {
     let Some(scratch) = pair((&kernel(&[]), 1000), (&kernel(&[]), 1200)) else { return };
-    let rows = Rows::of(command(&scratch, LABELLED).arg("--limit=1"), 0);
+    let rows = Rows::of(scratch.command(LABELLED).arg("--limit=1"), 0);
     assert_eq!(rows.section("loops").show("delta"), ["200", "0"]);
     for (section, item) in
         [("lines", WAIT), ("reasons", "wait_vector_memory"), ("opcodes", "s_waitcnt"), ("instructions", WAIT)]
     {
         assert_eq!(rows.cycles(section).show("item delta"), [format!("{item}|2000")]);
     }
-    assert!(command(&scratch, LABELLED).succeeds().stdout.contains("+2,000.00"));
-    command(&scratch, LABELLED).arg("-odiff.parquet").succeeds();
+    assert!(scratch.command(LABELLED).succeeds().stdout.contains("+2,000.00"));
+    scratch.command(LABELLED).arg("-odiff.parquet").succeeds();
     assert!(scratch.read("diff.parquet").starts_with(b"PAR1"));
 }
 
@@ -87,7 +87,7 @@ fn more_waves_are_no_change_per_wave_but_get_a_warning() {
     add_capture(&scratch, 2, &[LOAD, WAIT], &[], |plan| {
         (plan.workgroups, plan.resident_workgroups, plan.traced_cu) = (3, 1, 2);
     });
-    let outcome = command(&scratch, "diff in/1 in/2 --format=json").succeeds();
+    let outcome = scratch.command("diff in/1 in/2 --format=json").succeeds();
     let rows = Rows(serde_json::from_str(&outcome.stdout).unwrap());
     assert!(rows.cycles("lines").show("delta").iter().all(|delta| delta == "0"), "{}", outcome.stdout);
     assert_eq!(rows.section("rounds").show("item status"), ["round 1|-", "round 2|added", "round 3|added"]);
@@ -110,7 +110,7 @@ fn samples_and_counters_compare_per_launch() {
             (1..=calls).map(|id| format!("{id},{id},1,1,1,1,64,0,gemm,64,TCC_MISS,{misses}\n")).collect();
         scratch.write(&format!("{side}/1_counter_collection.csv"), format!("{header}{rows}"));
     }
-    let rows = Rows::of(command(&scratch, "diff old new"), 0);
+    let rows = Rows::of(scratch.command("diff old new"), 0);
     assert_eq!(rows.section("counters").show("item before after change"), ["TCC_MISS|100|150|0.5"]);
     assert_eq!(rows.section("lines").show("source after_at unit before after"), ["k.hip|7|samples per launch|2|3"]);
     assert_eq!(rows.section("instructions").show("item delta"), [format!("{WAIT}|1")]);
@@ -119,7 +119,7 @@ fn samples_and_counters_compare_per_launch() {
     for file in ["kernel_trace", "pc_sampling_host_trap"] {
         scratch.write(&format!("old/2_{file}.csv"), scratch.read(&format!("old/1_{file}.csv")));
     }
-    let rows = Rows::of(command(&scratch, "diff old new"), 0);
+    let rows = Rows::of(scratch.command("diff old new"), 0);
     assert_eq!([rows.section("lines").show("before"), rows.section("instructions").show("before")], [["2"], ["2"]]);
 }
 
@@ -159,7 +159,7 @@ fn waves_of_engines_that_trace_no_instructions_are_left_out() {
             scratch.write(&format!("{folder}/{file}"), trace);
         }
     }
-    let totals = Rows::of(command(&scratch, "diff two four"), 0).section("totals");
+    let totals = Rows::of(scratch.command("diff two four"), 0).section("totals");
     assert_eq!(totals.with("item", "instructions").show("before after"), ["29|29"]);
     assert_eq!(totals.with("item", "complete traced waves").show("change"), ["0"]);
 }

@@ -1,6 +1,6 @@
 //! The verdicts and exit statuses of `diff --fail-above`.
 
-use super::{Rows, command, kernel, launches, sized_launches, trace};
+use super::{Rows, kernel, launches, sized_launches, trace};
 use crate::support::Scratch;
 
 const GATE: &str = "diff old new --fail-above 5%";
@@ -16,7 +16,7 @@ fn sides(before: &[&[(&str, i64)]], after: &[&[(&str, i64)]]) -> Scratch {
 
 #[track_caller]
 fn verdicts(scratch: &Scratch, status: i32) -> Vec<String> {
-    Rows::of(command(scratch, GATE), status).section("kernels").show("kernel status change noise_share noise_from")
+    Rows::of(scratch.command(GATE), status).section("kernels").show("kernel status change noise_share noise_from")
 }
 
 #[test]
@@ -24,13 +24,13 @@ fn with_one_measurement_the_threshold_alone_decides() {
     let scratch = sides(&[&[("a<b>|", 1000), ("edge", 1000)]], &[&[("edge", 1050), ("a<b>|", 1051), ("extra", 9)]]);
     let expected = ["a<b>||slower|0.051|-|one measurement", "edge|steady|0.05|-|one measurement", "extra|new|-|-|-"];
     assert_eq!(verdicts(&scratch, 3), expected);
-    let page = command(&scratch, GATE).arg("--format=markdown").exits_with(3).stdout;
+    let page = scratch.command(GATE).arg("--format=markdown").exits_with(3).stdout;
     assert!(page.starts_with("### Failed the gate at 5%: 1 slower, 1 steady, 1 new\n"), "{page}");
     for part in ["the threshold alone decides", r"| a\<b\>\| | slower | +5.1% |", "<code>a&lt;b&gt;|</code>"] {
         assert!(page.contains(part), "{page}");
     }
-    command(&scratch, "diff old new").succeeds();
-    command(&scratch, "diff old new --fail-above 0.05").exits_with(2);
+    scratch.command("diff old new").succeeds();
+    scratch.command("diff old new --fail-above 0.05").exits_with(2);
 }
 
 #[test]
@@ -46,12 +46,12 @@ fn repeats_tell_noise_from_a_change() {
 fn a_vanished_kernel_or_a_side_without_data_fails() {
     let scratch = sides(&[&[("gemm", 1000), ("copy", 50)]], &[&[("gemm", 800)]]);
     assert_eq!(verdicts(&scratch, 3), ["copy|vanished|-|-|-", "gemm|faster|-0.2|-|one measurement"]);
-    let outcome = command(&scratch, GATE).arg("--before=run=typo").exits_with(3);
+    let outcome = scratch.command(GATE).arg("--before=run=typo").exits_with(3);
     assert!(outcome.stderr.contains("before: no capture matches --label run=typo"), "{}", outcome.stderr);
     scratch.write("zeros/1_7_shader_engine_0_1.att", [0; 4096]);
-    command(&scratch, "diff old zeros --fail-above 5%").exits_with(3);
-    command(&scratch, "diff old zeros").exits_with(1);
-    command(&scratch, "diff old").exits_with(2);
+    scratch.command("diff old zeros --fail-above 5%").exits_with(3);
+    scratch.command("diff old zeros").exits_with(1);
+    scratch.command("diff old").exits_with(2);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn engines_give_the_noise_of_a_lone_trace() {
     }
     scratch.write("in/1/1_7_shader_engine_1_1.att", scratch.read("in/2/2_7_shader_engine_0_1.att"));
     for (after, status, verdict) in [("in/3", 0, "inconclusive"), ("in/4", 3, "slower")] {
-        let rows = Rows::of(command(&scratch, "diff --fail-above 5% in/1").arg(after), status).section("kernels");
+        let rows = Rows::of(scratch.command("diff --fail-above 5% in/1").arg(after), status).section("kernels");
         assert_eq!(rows.show("status item noise_from"), [format!("{verdict}|engine span|engines")]);
     }
 
@@ -70,9 +70,9 @@ fn engines_give_the_noise_of_a_lone_trace() {
     launches(&scratch, "in/3", 3, 0, &[("k", 700)]);
     launches(&scratch, "in/4", 4, 0, &[("k", 700)]);
     launches(&scratch, "timed", 5, 0, &[("k", 700)]);
-    let rows = Rows::of(command(&scratch, "diff --fail-above 5% in/3 in/4"), 0);
+    let rows = Rows::of(scratch.command("diff --fail-above 5% in/3 in/4"), 0);
     assert_eq!(rows.section("kernels").show("status unit"), ["steady|ns"]);
-    let rows = Rows::of(command(&scratch, "diff --fail-above 5% in/2 timed"), 3);
+    let rows = Rows::of(scratch.command("diff --fail-above 5% in/2 timed"), 3);
     assert_eq!(rows.section("kernels").show("status"), ["unmeasured"]);
 }
 
@@ -85,7 +85,7 @@ fn by_size(before: &[Sizes], after: &[Sizes], status: i32) -> (String, String) {
     for (folder, captures) in [("old", before), ("new", after)] {
         captures.iter().zip(1..).for_each(|(sizes, process)| sized_launches(&scratch, folder, process, sizes));
     }
-    let outcome = command(&scratch, GATE).arg("--format=json").exits_with(status);
+    let outcome = scratch.command(GATE).arg("--format=json").exits_with(status);
     let rows = Rows(serde_json::from_str(&outcome.stdout).unwrap()).section("kernels");
     (rows.show("status before after noise_share noise_from").concat(), outcome.stderr)
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use wavelake::dataset::Dataset;
 
-use super::{Rows, WAIT, command, kernel, launches, sized_launches, trace};
+use super::{Rows, WAIT, kernel, launches, sized_launches, trace};
 use crate::support::Scratch;
 use crate::support::kernels::example;
 
@@ -21,15 +21,15 @@ fn runs_are_in_recorded_order_and_the_baseline_is_their_median() {
     ];
     for ((commit, days_ago, times), process) in nights.iter().zip(1..) {
         launches(&scratch, commit, process, *days_ago, times);
-        command(&scratch, &format!("ingest {commit} -o ds --label commit={commit}")).succeeds();
+        scratch.command(&format!("ingest {commit} -o ds --label commit={commit}")).succeeds();
     }
-    let trend = Rows::of(command(&scratch, "trend ds --by commit --kernel copy"), 0);
+    let trend = Rows::of(scratch.command("trend ds --by commit --kernel copy"), 0);
     let expected = ["z|800|-|▁█▅▆", "m|1200|0.5|▁█▅▆", "a|1000|-0.167|▁█▅▆", "b|1100|0.1|▁█▅▆"];
     assert_eq!(trend.show("run time_ns change sparkline"), expected);
-    let last = Rows::of(command(&scratch, "trend ds --by commit --kernel copy --last 2"), 0);
+    let last = Rows::of(scratch.command("trend ds --by commit --kernel copy --last 2"), 0);
     assert_eq!(last.show("run change sparkline"), ["a|-0.167|▁█", "b|0.1|▁█"]);
 
-    let worse = Rows::of(command(&scratch, "regressions ds --by commit"), 0);
+    let worse = Rows::of(scratch.command("regressions ds --by commit"), 0);
     let expected = ["gemm|b|z|0.5|0.02|slower", "copy|b|a|0.1|0.4|inconclusive"];
     assert_eq!(worse.show("kernel run baseline_run change noise_share verdict"), expected);
 }
@@ -41,7 +41,7 @@ fn regressions_name_the_line_and_open_only_the_runs_that_they_compare() {
     for (process, lines, load_cycles) in [(1, kernel(&[]), 1000), (2, kernel(&[]), 1020), (3, moved, 1500)] {
         let Some(()) = trace(&scratch, process, &lines, load_cycles) else { return };
     }
-    command(&scratch, "reindex runs").succeeds();
+    scratch.command("reindex runs").succeeds();
     let snapshot = Dataset::open(scratch.path("runs")).unwrap().snapshot().unwrap();
     let unused = snapshot.captures().find(|capture| capture.labels["run"] == "2").unwrap().id;
     for table in ["instruction_stats", "code", "source_lines", "dispatches", "wait_blame"] {
@@ -49,13 +49,10 @@ fn regressions_name_the_line_and_open_only_the_runs_that_they_compare() {
         let files = files.filter(|file| file.file_name().to_string_lossy().starts_with(&format!("{unused}-")));
         assert_eq!(files.map(|file| fs::remove_file(file.path()).unwrap()).count(), 1);
     }
-    let rows = Rows::of(command(&scratch, "regressions runs --by run"), 0);
+    let rows = Rows::of(scratch.command("regressions runs --by run"), 0);
     let expected = format!("1|2|k.s:5 +5000  {WAIT}|k.s:2 +4 (new or edited)  v_mul_f32 v5, v5, v5|-");
     assert_eq!(rows.show("baseline_run runs line_1 line_2 line_3"), [expected]);
-    assert_eq!(
-        Rows::of(command(&scratch, "trend runs --by run"), 0).show("run measure"),
-        ["1|span", "2|span", "3|span"]
-    );
+    assert_eq!(Rows::of(scratch.command("trend runs --by run"), 0).show("run measure"), ["1|span", "2|span", "3|span"]);
 }
 
 #[test]
@@ -95,10 +92,10 @@ fn the_example_job_keeps_its_baseline() {
     assert!(job(&scratch, "tonight", "two", 1).contains("already stored under another run"));
     fs::remove_file(scratch.path("tonight/1_kernel_trace.csv")).unwrap();
     job(&scratch, "tonight", "two", 3);
-    let trend = Rows::of(command(&scratch, "trend ds --by run"), 0);
+    let trend = Rows::of(scratch.command("trend ds --by run"), 0);
     assert_eq!(trend.show("run time_ns"), [format!("{first}|1000"), "two|2000".to_owned()]);
 
-    command(&scratch, "label ds --remove gate --all").succeeds();
+    scratch.command("label ds --remove gate --all").succeeds();
     assert!(job(&scratch, "tonight", "two", 3).contains("No other run has passed"));
 }
 
@@ -114,11 +111,11 @@ fn another_mix_of_launch_sizes_is_no_change() {
     ];
     for ((sizes, expected), night) in nights.into_iter().zip(1..) {
         sized_launches(&scratch, &night.to_string(), night, sizes);
-        command(&scratch, &format!("ingest {night} -o ds --label run={night}")).succeeds();
-        let worse = Rows::of(command(&scratch, "regressions ds --by run"), 0);
+        scratch.command(&format!("ingest {night} -o ds --label run={night}")).succeeds();
+        let worse = Rows::of(scratch.command("regressions ds --by run"), 0);
         assert_eq!(worse.show("baseline_run baseline newest change noise_share sizes"), expected);
     }
-    let trend = Rows::of(command(&scratch, "trend ds --by run"), 0);
+    let trend = Rows::of(scratch.command("trend ds --by run"), 0);
     let expected = ["550|-|-", "700|0|-", "487.5|0.5|-", "209|0.333|some differ", "1100|4.263|all differ"];
     assert_eq!(trend.show("time_ns change sizes"), expected);
     assert_eq!(trend.show("sparkline")[0], "▁▁▁▂█");

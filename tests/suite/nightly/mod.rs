@@ -58,10 +58,6 @@ fn sized_launches(scratch: &Scratch, folder: &str, process: u32, sizes: &[(u32, 
     scratch.write(&format!("{folder}/{process}_kernel_trace.csv"), format!("{header}\n{}", rows.format("")));
 }
 
-fn command(scratch: &Scratch, words: &str) -> Wavelake {
-    scratch.run(&words.split(' ').collect_vec())
-}
-
 struct Rows(Vec<Map<String, Value>>);
 
 impl Rows {
