@@ -62,11 +62,20 @@ fn of_methods<'a>(samples: &'a [Sample], methods: &BTreeSet<SampleMethod>) -> Co
 pub fn store_counters(store: &Store, diagnostics: &mut Vec<Diagnostic>) -> Result<i64> {
     let Some(source) = store.facts.sources.iter().find(|source| source.run.has_counters) else { return Ok(0) };
     let mut table = Rows::<Counters>::new(store.attempt, 0);
-    let mut count = 0;
+    let (mut count, mut no_numbers) = (0, 0);
     diagnostics.extend(source.record.format.counters(&source.record.file, &source.run, &mut |counter| {
+        // Parquet's statistics pass over NaN, so a filter would find such a row only now and then.
+        if !counter.value.is_finite() {
+            no_numbers += 1;
+            return Ok(());
+        }
         count += 1;
         table.push(CounterRow { dispatch_id: counter.dispatch_id, name: counter.name.to_owned(), value: counter.value })
     })?);
+    if no_numbers > 0 {
+        let message = "counter values that are no numbers (NaN or infinite) were left out";
+        diagnostics.push(source.record.file.problem(DiagnosticKind::DamagedFile, message).counting(no_numbers));
+    }
     table.finish()?;
     Ok(count)
 }

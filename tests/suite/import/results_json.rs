@@ -174,6 +174,17 @@ fn replays_are_not_summed_and_any_number_is_a_value() {
 }
 
 #[test]
+fn counters_that_are_no_numbers_are_not_stored() {
+    let (scratch, mut process) = (Scratch::empty(), process());
+    let values = [collection(1, &[(4, 3.0), (5, 123.25)]), collection(2, &[(4, 456.75)])];
+    process["callback_records"]["counter_collection"] = json!(values);
+    scratch.write("in/1_results.json", file(&[process]).replace("123.25", "NaN").replace("456.75", "Infinity"));
+    scratch.ingest().succeeds();
+    assert_eq!(scratch.rows("select name, value from counters"), ["TCC_HIT,3.0"]);
+    assert_eq!(scratch.rows("select affected from diagnostics where kind = 'damaged_file'"), ["2"]);
+}
+
+#[test]
 fn each_process_is_a_run() {
     let bytes = file(&[process(), json!({"metadata": {"pid": 77}, "buffer_records": {"kernel_dispatch": []}})]);
     let [busy, idle] = READER.read(&input(&Scratch::empty(), "in/a.json", bytes)).unwrap().try_into().unwrap();
