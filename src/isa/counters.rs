@@ -1,6 +1,6 @@
 //! Which hardware counter an instruction raises, and which ones a wait instruction waits on.
 
-use super::describe::starts_with_any;
+use super::text::{number, starts_with_any};
 use crate::model::{Class, Counter, CounterUse, Enumeration, Generation, Operation, Unit, WaitLimits};
 
 /// The counter of each kind of operation in one generation.
@@ -99,8 +99,4 @@ fn gfx9_limits(immediate: u32) -> WaitLimits {
 
 fn counter_named(name: &str) -> Option<Counter> {
     Counter::ALL.iter().copied().find(|counter| counter.name() == name)
-}
-
-fn number(text: &str) -> Option<u32> {
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16)).ok()
 }

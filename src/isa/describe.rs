@@ -1,6 +1,7 @@
 //! Classes an instruction by its text, so that a listing with no bytes is treated like one that we disassembled.
 
 use super::counters;
+use super::text::starts_with_any;
 use crate::model::{Class, CounterUse, Flow, Generation, Operation, Reporting, Unit};
 
 /// Mnemonics that start with one of `prefixes` do `operation`.
@@ -110,10 +111,6 @@ pub fn describe(generation: Generation, text: &str) -> Operation {
         _ => counters::raised(generation, operation, mnemonic, operands),
     };
     operation
-}
-
-pub(super) fn starts_with_any(mnemonic: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| mnemonic.starts_with(prefix))
 }
 
 fn access(mnemonic: &str, unit: Unit) -> Class {

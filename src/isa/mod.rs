@@ -13,6 +13,7 @@ mod operand;
 mod print;
 mod tables;
 mod target;
+mod text;
 
 pub use describe::describe;
 pub use matrix::{MATRIX_FAMILIES, MatrixFamily, MatrixTiming, matrix_cycles};

@@ -13,6 +13,11 @@ pub trait Enumeration: Copy + Send + 'static {
         Self::NAMES[self.index()]
     }
 
+    #[inline]
+    fn from_index(index: i64) -> Option<Self> {
+        Self::ALL.get(usize::try_from(index).ok()?).copied()
+    }
+
     /// Letter case does not matter.
     fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|value| value.name().eq_ignore_ascii_case(name))

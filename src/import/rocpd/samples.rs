@@ -99,8 +99,8 @@ fn sample(row: &Row, layouts: &BTreeMap<i64, Layout>) -> Option<Sample> {
         external_correlation_id: number(Column::ExternalCorrelation).and_then(nonzero),
         snapshot: number(Column::Issued).map(|issued| WaveSnapshot {
             issued: issued != 0,
-            instruction_type: number(Column::InstructionType).and_then(numbered),
-            stall_reason: number(Column::StallReason).and_then(numbered),
+            instruction_type: number(Column::InstructionType).and_then(Enumeration::from_index),
+            stall_reason: number(Column::StallReason).and_then(Enumeration::from_index),
             wave_count: get(row, Column::WaveCount as usize),
             ..WaveSnapshot::default()
         }),
@@ -111,8 +111,4 @@ fn sample(row: &Row, layouts: &BTreeMap<i64, Layout>) -> Option<Sample> {
         layout.unpack(blob, &mut sample);
     }
     Some(sample)
-}
-
-fn numbered<T: Enumeration>(number: i64) -> Option<T> {
-    T::ALL.get(usize::try_from(number).ok()?).copied()
 }

@@ -136,7 +136,7 @@ impl<'a> SideRecords<'a> {
             Some(())
         });
         self.other_simd.read(until, findings, |[time, cycles, category]| {
-            let category = *Category::ALL.get(usize::try_from(category).ok()?)?;
+            let category = Category::from_index(category)?;
             batch.other_simd.push(OtherSimdIssue { time, cycles, category });
             Some(())
         });

@@ -120,7 +120,8 @@ impl<'a> OpenWave<'a> {
             if time >= until {
                 return Step::Later(time);
             }
-            let (line, category) = (lines.line(row), numbered(category));
+            // The first value stands for one that a later release added.
+            let (line, category) = (lines.line(row), Category::from_index(category).unwrap_or_default());
             self.context_switches += u32::from(category == Category::Context);
             self.unplaced += i64::from(line == LineIndex::UNKNOWN && category != Category::Context);
             records.push(Executed { time, stall, duration, line, category, queued: Queued::UNKNOWN });
@@ -137,7 +138,7 @@ impl<'a> OpenWave<'a> {
                 return Step::Later(self.state_time);
             }
             let duration = duration.max(0);
-            states.push(StateSpan { state: numbered(state), duration });
+            states.push(StateSpan { state: Enumeration::from_index(state).unwrap_or_default(), duration });
             self.state_time += duration;
             Step::Taken
         });
@@ -161,10 +162,4 @@ impl<'a> OpenWave<'a> {
         let stops_short = last_line.is_some_and(|line| line.operation.flow != Flow::End);
         !(stops_short || self.is_clipped || self.finding().is_some())
     }
-}
-
-/// The first value stands for one that a later release added.
-#[inline]
-fn numbered<T: Enumeration + Default>(number: i64) -> T {
-    usize::try_from(number).ok().and_then(|index| T::ALL.get(index)).copied().unwrap_or_default()
 }
