@@ -1,6 +1,8 @@
 //! Counter files: long, with a row for each counter of a launch, or wide, with a column for each.
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 
 use super::columns::Column;
 use super::dispatches::{Launch, Launches};
@@ -38,7 +40,7 @@ pub fn counters(
             totals.close_sums();
         }
         for Total { dispatch_id, name, value } in totals.ready.drain(..) {
-            sink(CounterValue { dispatch_id, name: &totals.names.texts[name], value })?;
+            sink(CounterValue { dispatch_id, name: &totals.names[name], value })?;
         }
     }
     Ok(Vec::new())
@@ -75,7 +77,7 @@ struct Total {
 /// Sums instances, such as `TCC_HIT[3]`, and chiplets. A part that comes again starts the next total.
 #[derive(Default)]
 struct Totals {
-    names: Names,
+    names: IndexSet<String, RandomState>,
     ready: Vec<Total>,
     sums: Vec<Total>,
     open: HashMap<(Option<i64>, usize), OpenSums>,
@@ -93,12 +95,13 @@ struct OpenSums {
 impl Totals {
     fn add(&mut self, dispatch_id: Option<i64>, full_name: &str, chiplet: Option<u16>, value: f64) {
         let counter = full_name.strip_suffix(']').and_then(|name| name.split_once('[')).map(|(counter, _)| counter);
-        let name = self.names.number(counter.unwrap_or(full_name));
+        let name = self.number(counter.unwrap_or(full_name));
         if counter.is_none() && chiplet.is_none() {
             return self.ready.push(Total { dispatch_id, name, value });
         }
+        let instance = self.number(full_name) as u32;
         let open = self.open.entry((dispatch_id, name)).or_default();
-        let seen = open.parts.entry((self.names.number(full_name) as u32, chiplet)).or_default();
+        let seen = open.parts.entry((instance, chiplet)).or_default();
         if let Some(&sum) = open.repeats.get(*seen as usize) {
             self.sums[sum].value += value;
         } else {
@@ -108,24 +111,12 @@ impl Totals {
         *seen += 1;
     }
 
+    fn number(&mut self, name: &str) -> usize {
+        self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.to_owned()).0)
+    }
+
     fn close_sums(&mut self) {
         self.open.clear();
         self.ready.append(&mut self.sums);
-    }
-}
-
-#[derive(Default)]
-struct Names {
-    texts: Vec<String>,
-    numbers: HashMap<String, usize>,
-}
-
-impl Names {
-    fn number(&mut self, name: &str) -> usize {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.numbers.insert(name.to_owned(), self.texts.len());
-            self.texts.push(name.to_owned());
-            self.texts.len() - 1
-        })
     }
 }

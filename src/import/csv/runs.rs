@@ -1,6 +1,6 @@
 //! What a file says of each process in it.
 
-use foldhash::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
 use super::columns::Column;
 use super::counters::CounterColumns;
@@ -50,7 +50,7 @@ pub fn runs(file: &InputFile, format: Format) -> Result<Vec<Run>, Diagnostic> {
     while wanted(&table) && table.read_some(&mut read)? {}
     let diagnostics = if wanted(&table) { table.ledger.findings(file)? } else { Vec::new() };
 
-    let mut runs = processes.launches.into_iter().map(Launches::into_run).collect::<Vec<_>>();
+    let mut runs = processes.0.into_values().map(Launches::into_run).collect::<Vec<_>>();
     match runs.as_mut_slice() {
         [] => runs.push(Run { diagnostics, ..Run::default() }),
         [only] => (only.process, only.diagnostics) = (None, diagnostics),
@@ -64,34 +64,25 @@ pub fn runs(file: &InputFile, format: Format) -> Result<Vec<Run>, Diagnostic> {
 }
 
 #[derive(Default)]
-struct Processes {
-    launches: Vec<Launches>,
-    positions: HashMap<String, usize>,
-}
+struct Processes(IndexMap<String, Launches>);
 
 impl Processes {
     fn of(&mut self, row: &Row) -> &mut Launches {
         let name = row.process();
-        let position = self.positions.get(name).copied().unwrap_or_else(|| {
-            self.positions.insert(name.to_owned(), self.launches.len());
-            self.launches.push(Launches::of_process(name));
-            self.launches.len() - 1
-        });
-        &mut self.launches[position]
+        let known = self.0.get_index_of(name);
+        let position = known.unwrap_or_else(|| self.0.insert_full(name.to_owned(), Launches::of_process(name)).0);
+        &mut self.0[position]
     }
 }
 
 /// The processes of a file that `rocpd convert` wrote. `None` for any other file, and for one with no rows.
 pub fn guids(file: &InputFile) -> Option<Vec<String>> {
     let mut table = Table::open(file).ok().filter(|table| table.header.has(Column::Guid))?;
-    let (mut guids, mut seen) = (Vec::new(), HashSet::default());
+    let mut guids = IndexSet::new();
     let mut note = |row: &mut Row| {
-        if !seen.contains(row.process()) {
-            seen.insert(row.process().to_owned());
-            guids.push(row.process().to_owned());
-        }
+        guids.insert(row.process().to_owned());
         Ok(())
     };
     while table.read_some(&mut note).ok()? {}
-    Some(guids).filter(|guids| !guids.is_empty())
+    (!guids.is_empty()).then(|| guids.into_iter().collect())
 }

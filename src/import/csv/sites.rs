@@ -1,6 +1,8 @@
 //! The distinct instructions of a file of samples. Their strings repeat, so each is looked into only once.
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use crate::import::sdk;
 use crate::model::{Sample, Site};
@@ -15,8 +17,7 @@ pub type Positions = HashMap<String, u32>;
 #[derive(Default)]
 pub struct NewSites {
     first_position: u32,
-    positions: Positions,
-    list: Vec<(String, Site)>,
+    list: IndexMap<String, Site, RandomState>,
 }
 
 impl NewSites {
@@ -41,18 +42,16 @@ impl NewSites {
 
     #[inline(always)]
     fn find(&self, known: &Positions, key: &str) -> Option<u32> {
-        known.get(key).or_else(|| self.positions.get(key)).copied()
+        known.get(key).copied().or_else(|| Some(self.first_position + self.list.get_index_of(key)? as u32))
     }
 
     fn add(&mut self, key: String, text: &str, source: &str) -> u32 {
-        let (position, text) = (self.first_position + self.list.len() as u32, sdk::text(text));
+        let text = sdk::text(text);
         let site = match source.strip_prefix(UNKNOWN_CODE) {
             Some(address) => Site { pc: address.trim().parse().ok().map(|pc| (0, pc)), text, source: String::new() },
             None => Site { pc: None, text, source: source.to_owned() },
         };
-        self.list.push((key.clone(), site));
-        self.positions.insert(key, position);
-        position
+        self.first_position + self.list.insert_full(key, site).0 as u32
     }
 
     /// Adds them to the file's sites, and gives the chunk's samples their positions there.
