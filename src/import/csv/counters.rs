@@ -59,6 +59,11 @@ impl CounterColumns {
     pub fn read(&self, row: &mut Row, mut found: impl FnMut(&str, f64)) -> Result<(), Flaw> {
         if let Some(position) = row.header.position(Column::CounterValue) {
             let name = row.text(Column::CounterName).ok_or_else(|| row.lacks(Column::CounterName))?;
+            // rocprofv3 writes a point in every value, so one that ends the file without it has lost digits.
+            let ends_file = row.unterminated && position + 1 == row.header.names.len() && !row.header.saved_again;
+            if ends_file && row.value(Column::CounterValue).is_some_and(|value| !value.contains('.')) {
+                return Err(row.rejects(Column::CounterValue, "which lacks its decimals"));
+            }
             row.counter(position)?.into_iter().for_each(|value| found(name, value));
         }
         for (position, name) in &self.wide {

@@ -70,6 +70,15 @@ fn a_cut_end_time_is_no_record() {
     assert_eq!(scratch.rows(FINDINGS), ["cut_file,1"]);
 }
 
+#[test]
+fn a_cut_counter_value_is_no_record() {
+    let start = "\"Dispatch_Id\",\"Kernel_Name\",\"Counter_Name\",\"Counter_Value\"\n1,\"k\",\"SQ_WAVES\",4.000000\n";
+    let [cut, whole] = ["10", "1024.000000"].map(|value| ingested(format!("{start}2,\"k\",\"SQ_WAVES\",{value}")));
+    assert_eq!(cut.rows(COUNTERS), ["1,SQ_WAVES,4.0"]);
+    assert_eq!(cut.rows(FINDINGS), ["cut_file,1"]);
+    assert_eq!(whole.rows(COUNTERS), ["1,SQ_WAVES,4.0", "2,SQ_WAVES,1024.0"]);
+}
+
 /// A header without quotes sends every line the general way.
 #[test]
 fn both_ways_to_read_a_sample_agree_on_mangled_lines() {
