@@ -8,6 +8,7 @@ use memchr::{memchr_iter, memchr2, memchr3};
 use serde::Deserialize;
 
 use super::{Contents, InputFile};
+use crate::model::limits::JSON_VALUE_BYTES;
 use crate::model::{Diagnostic, DiagnosticKind};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -34,6 +35,10 @@ impl Flaw {
             }
         };
         file.problem(kind, format!("{what}; its whole records are kept"))
+    }
+
+    pub fn too_long(position: usize) -> Self {
+        Self::Damaged { position, cause: format!("a value is longer than the limit of {} MiB", JSON_VALUE_BYTES >> 20) }
     }
 
     /// For an error in a value that begins at `start`.
@@ -93,8 +98,14 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn value<T: Deserialize<'a>>(&mut self) -> Result<T> {
-        let mut values = serde_json::Deserializer::from_slice(self.rest()).into_iter();
-        let value = values.next().ok_or(Flaw::Cut)?.map_err(|error| Flaw::within(self.position, &error))?;
+        let within_limit = self.rest().get(..=JSON_VALUE_BYTES);
+        let mut values = serde_json::Deserializer::from_slice(within_limit.unwrap_or(self.rest())).into_iter();
+        let value =
+            values.next().ok_or(Flaw::Cut).and_then(|value| value.map_err(|error| Flaw::within(self.position, &error)));
+        if within_limit.is_some() && (matches!(value, Err(Flaw::Cut)) || values.byte_offset() > JSON_VALUE_BYTES) {
+            return Err(Flaw::too_long(self.position));
+        }
+        let value = value?;
         self.position += values.byte_offset();
         // A number that touches the end of the file may have lost digits.
         let cut_number = self.rest().is_empty() && self.bytes.last().is_some_and(u8::is_ascii_digit);

@@ -35,8 +35,7 @@ pub fn deserialize<T: DeserializeOwned>(contents: &Contents, record: Range<usize
 
 pub fn check_size(record: &Range<usize>) -> Result<()> {
     if record.len() > limits::JSON_VALUE_BYTES {
-        let cause = format!("a value is longer than the limit of {} MiB", limits::JSON_VALUE_BYTES >> 20);
-        return Err(Flaw::Damaged { position: record.start, cause });
+        return Err(Flaw::too_long(record.start));
     }
     Ok(())
 }

@@ -47,6 +47,14 @@ fn a_listing_is_parsed_once_while_it_is_held() {
 }
 
 #[test]
+fn a_row_past_the_limit_ends_the_listing() {
+    let text = format!(r#"{{"code":[["s_nop 0",0,1,"",2,8,1,4],["{}",0,2,"",2,12,1,4]]}}"#, "x".repeat(64 << 20));
+    let (rows, finding) = code_json::read(&input(&Scratch::empty(), "code.json", text));
+    assert_eq!(rows.len(), 1);
+    assert!(finding.unwrap().message.contains("a value is longer than the limit of 64 MiB"));
+}
+
+#[test]
 fn a_listing_of_samples_has_no_totals() {
     let row = only_row(
         json!({"code": [["s_nop 0", 0, 1, "", 2, 8, 9, 0, 0, 0, 2, 3, [0, 1, 0, 2, 0, 0, 0, 0, 0, 0], "new"]]}),
