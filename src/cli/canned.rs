@@ -6,30 +6,31 @@ use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Args as _, Command, FromArgMatches, Subcommand, value_parser};
 
+use super::engine::EngineArgs;
 use super::ingest::CodeArgs;
-use super::source::{self, Needs};
+use super::source::Needs;
 use super::{SOURCE_HELP, Status};
 use crate::query::output::{Output, say};
-use crate::query::{Invocation, Limits, Session, SqlFile, every_query, queries, user_queries};
+use crate::query::{Invocation, SqlFile, every_query, queries, user_queries};
 
 pub struct Args {
     /// `--show-sql` does without.
     source: Option<PathBuf>,
     code: CodeArgs,
-    limits: Limits,
+    engine: EngineArgs,
     invocation: Invocation,
 }
 
-pub fn run(Args { source, code, limits, invocation }: Args) -> anyhow::Result<Status> {
+pub fn run(Args { source, code, engine, invocation }: Args) -> anyhow::Result<Status> {
     let mut output = Output::open(&invocation.output)?;
     let status = if invocation.show_sql {
         output.write_text(&invocation.request.script()?)?;
         Status::Done
     } else {
         let needs = if invocation.request.query.user.is_some() { Needs::Everything } else { Needs::Totals };
-        let source = source::open(&source.context("SOURCE is missing")?, code, needs)?;
-        output.write(Session::within(source.dataset, limits)?.canned(&invocation.request)?)?;
-        source.status
+        let (mut session, status) = engine.open(&source.context("SOURCE is missing")?, code, needs)?;
+        output.write(session.canned(&invocation.request)?)?;
+        status
     };
     output.finish()?;
     Ok(status)
@@ -52,7 +53,7 @@ pub fn with_user_queries(mut program: Command) -> Command {
 fn subcommand(query: &SqlFile) -> Command {
     let source = Arg::new("SOURCE").value_parser(value_parser!(PathBuf)).help(SOURCE_HELP);
     let command = Invocation::command(query, &format!("wavelake {} ds", query.name));
-    CodeArgs::augment_args(Limits::augment_args(command.arg(source.required_unless_present("show_sql"))))
+    CodeArgs::augment_args(EngineArgs::augment_args(command.arg(source.required_unless_present("show_sql"))))
 }
 
 impl Subcommand for Args {
@@ -77,7 +78,7 @@ impl FromArgMatches for Args {
         Ok(Self {
             source,
             code,
-            limits: Limits::from_arg_matches(matches)?,
+            engine: EngineArgs::from_arg_matches(matches)?,
             invocation: Invocation::new(query, matches)?,
         })
     }

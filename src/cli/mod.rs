@@ -5,6 +5,7 @@ mod canned;
 mod captures;
 mod diff;
 mod disasm;
+mod engine;
 mod export;
 mod ingest;
 mod ingest_report;

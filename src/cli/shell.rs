@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::engine::EngineArgs;
 use super::ingest::CodeArgs;
-use super::source::{self, Needs};
+use super::source::Needs;
 use super::{SOURCE_HELP, Status};
 use crate::query::output::OutputArgs;
-use crate::query::{Limits, Session};
 use crate::shell::Shell;
 
 const EXAMPLES: &str = "\
@@ -25,14 +25,14 @@ pub struct Args {
     output: OutputArgs,
 
     #[command(flatten)]
-    limits: Limits,
+    engine: EngineArgs,
 
     #[command(flatten)]
     code: CodeArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let source = source::open(&args.source, args.code, Needs::Everything)?;
-    Shell::new(Session::within(source.dataset, args.limits)?, args.output)?.run()?;
-    Ok(source.status)
+    let (session, status) = args.engine.open(&args.source, args.code, Needs::Everything)?;
+    Shell::new(session, args.output)?.run()?;
+    Ok(status)
 }

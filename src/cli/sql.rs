@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::engine::EngineArgs;
 use super::ingest::CodeArgs;
-use super::source::{self, Needs};
+use super::source::Needs;
 use super::{SOURCE_HELP, Status};
 use crate::inputs;
 use crate::query::output::{Output, OutputArgs};
-use crate::query::{Limits, Session, script};
+use crate::query::script;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +38,7 @@ pub struct Args {
     output: OutputArgs,
 
     #[command(flatten)]
-    limits: Limits,
+    engine: EngineArgs,
 
     #[command(flatten)]
     code: CodeArgs,
@@ -60,8 +61,7 @@ pub fn run(args: Args) -> Result<Status> {
     let statements = script::split(&text);
     ensure!(!statements.is_empty(), "there is no statement to run");
     let mut output = Output::open(&args.output)?;
-    let source = source::open(&args.source, args.code, Needs::Everything)?;
-    let mut session = Session::within(source.dataset, args.limits)?;
+    let (mut session, status) = args.engine.open(&args.source, args.code, Needs::Everything)?;
     for statement in &statements {
         let outcome = session.sql(statement.sql).and_then(|answer| output.write(answer));
         match file {
@@ -71,5 +71,5 @@ pub fn run(args: Args) -> Result<Status> {
         }
     }
     output.finish()?;
-    Ok(source.status)
+    Ok(status)
 }

@@ -15,7 +15,7 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn new() -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         Ok(Self { runtime: Arc::new(runtime), check: Arc::new(|| Ok(interrupt::check()?)) })
     }
 

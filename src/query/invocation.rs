@@ -50,7 +50,8 @@ impl Invocation {
     /// Whether a query's own parameter cannot have this name, since the command line or the shell uses it.
     pub(super) fn reserves(name: &str) -> bool {
         let common = Common::augment_args(Command::new(""));
-        ["help", "memory_limit", "code_object", "code_objects", "source_root"].contains(&name)
+        ["help", "memory_limit", "cluster", "executor_keys", "code_object", "code_objects", "source_root"]
+            .contains(&name)
             || common.get_arguments().any(|option| option.get_id() == name || option.get_long() == Some(name))
     }
 

@@ -3,8 +3,10 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use anyhow::{Result, ensure};
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::logical_expr::{LogicalPlan, Statement};
 use datafusion::prelude::SessionConfig;
 
 const MIB: usize = 1 << 20;
@@ -18,6 +20,10 @@ const MEMORY_A_BATCH_ROW: usize = 128 << 10;
 
 /// Left alone, the first merge of spilled files takes all that is free, and starves the other sorts.
 const FILES_A_MERGE: usize = 4;
+
+/// Settings by which DataFusion allocates before it has seen a row, with the most that `set` may make them.
+const LARGEST_SETTINGS: [(&str, u64); 2] =
+    [("datafusion.execution.target_partitions", 4096), ("datafusion.execution.batch_size", 1 << 24)];
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub struct Limits {
@@ -40,9 +46,20 @@ pub fn parse_size(text: &str) -> Result<usize, &'static str> {
     if bytes < LEAST_MEMORY { Err("the least is 32M") } else { Ok(bytes) }
 }
 
+pub(super) fn check_setting(plan: &LogicalPlan) -> Result<()> {
+    if let LogicalPlan::Statement(Statement::SetVariable(set)) = plan
+        && let Some((name, most)) = LARGEST_SETTINGS.iter().find(|(name, _)| *name == set.variable)
+    {
+        ensure!(set.value.parse().is_ok_and(|value: u64| value <= *most), "{name} takes a number up to {most}");
+    }
+    Ok(())
+}
+
 impl Limits {
     pub(super) fn apply(self, config: &mut SessionConfig) -> RuntimeEnvBuilder {
-        let Some(limit) = self.memory_limit else { return RuntimeEnvBuilder::new() };
+        // The list of an external table's files would be kept for ever.
+        let environment = RuntimeEnvBuilder::new().with_object_list_cache_limit(0);
+        let Some(limit) = self.memory_limit else { return environment };
         let execution = &mut config.options_mut().execution;
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // With one partition, DataFusion would never join by sorting.
@@ -53,7 +70,7 @@ impl Limits {
         *config = config.clone().with_batch_size((limit / MEMORY_A_BATCH_ROW).clamp(1, config.batch_size()));
         Joins::Hashed.apply(config);
         let pool = Arc::new(FairSpillPool::new(limit));
-        RuntimeEnvBuilder::new().with_memory_pool(pool).with_max_spill_merge_fan_in(FILES_A_MERGE)
+        environment.with_memory_pool(pool).with_max_spill_merge_fan_in(FILES_A_MERGE)
     }
 }
 

@@ -3,6 +3,8 @@
 mod answer;
 mod calls;
 mod canned;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod engine;
 mod filters;
 mod header;
@@ -23,6 +25,8 @@ mod user;
 
 pub use answer::Answer;
 pub use canned::{Request, SqlFile, UserFile, queries, views, views_in_order};
+#[cfg(feature = "cluster")]
+pub use cluster::SchedulerUrl;
 pub use datafusion::common::ScalarValue;
 pub use filters::{Filters, parse_label, translate_kernel_pattern};
 pub use header::{Header, ResultColumn};

@@ -31,6 +31,12 @@ use crate::tables::{CAPTURE_ID, Role, Table};
 /// The store whose root is the dataset. That keeps its name, whatever it is, out of URLs.
 pub(super) const STORE: &str = "wavelake://dataset";
 
+/// In the session's configuration, it has a table's files scanned where the index would give more than this.
+pub(super) struct MostIndexBytes(pub usize);
+
+/// Roughly, what naming a file takes in a plan.
+const BYTES_A_FILE_NAME: usize = 128;
+
 #[derive(Debug)]
 pub(super) struct DatasetTable {
     pub table: &'static Table,
@@ -60,13 +66,18 @@ impl DatasetTable {
         let schema = Arc::new(self.schema.project(&read)?);
         let mut rows = BatchCoalescer::new(schema.clone(), state.config().batch_size());
         let positions = wanted.iter().map(|column| read.partition_point(|other| other < column)).collect();
-        let table = self.table;
+        let (table, indexed) = (self.table, snapshot.clone());
         let read_all = move || {
-            snapshot.read(table, &read, |batch| Ok(rows.push_batch(batch)?))?;
+            indexed.read(table, &read, |batch| Ok(rows.push_batch(batch)?))?;
             rows.finish_buffered_batch()?;
             Ok(std::iter::from_fn(|| rows.next_completed_batch()).collect())
         };
-        let batches = aside(scope.dataset(), read_all).await?;
+        let batches: Vec<_> = aside(scope.dataset(), read_all).await?;
+        if let Some(most) = state.config().get_extension::<MostIndexBytes>()
+            && bytes_of(&batches) > most.0.max(snapshot.captures().len() * BYTES_A_FILE_NAME)
+        {
+            return self.scan_files(state, scope, snapshot, projection, None).await;
+        }
         Ok(MemorySourceConfig::try_new_exec(&[batches], schema, Some(positions))?)
     }
 
@@ -146,6 +157,12 @@ impl TableProvider for DatasetTable {
         };
         plan.map_err(|error| DataFusionError::Plan(format!("{error:#}")))
     }
+}
+
+/// Without what the arrays have merely reserved.
+pub(super) fn bytes_of(batches: &[RecordBatch]) -> usize {
+    let columns = batches.iter().flat_map(RecordBatch::columns);
+    columns.map(|column| column.to_data().get_slice_memory_size().unwrap_or(column.get_array_memory_size())).sum()
 }
 
 /// The captures that pass the filters, which name no column but `capture_id`.

@@ -20,7 +20,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use super::answer::{plain, some_of, texts};
 use super::canned::expanded;
 use super::engine::Engine;
-use super::limits::{Joins, OutOfMemory};
+use super::limits::{Joins, OutOfMemory, check_setting};
 use super::provider::STORE;
 use super::scope::Scope;
 use super::{Answer, Filters, Limits, Request, plan, tuning};
@@ -47,15 +47,24 @@ impl Session {
     }
 
     pub fn within(dataset: Dataset, limits: Limits) -> Result<Self> {
-        let mut config = SessionConfig::new().with_information_schema(true);
-        // A join's keys would become a filter that is simplified again for each file, which costs more than the scan.
-        config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
-        // Rows keep the order of the view or the canned query that they are selected from.
-        config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
+        let mut config = default_config();
         let environment = limits.apply(&mut config).build_arc()?;
-        let context = SessionContext::new_with_config_rt(config, environment);
+        Self::with(SessionContext::new_with_config_rt(config, environment), Engine::new()?, dataset)
+    }
+
+    /// Its statements run on a Ballista cluster. `executor_keys` lets executors find their own credentials for S3.
+    #[cfg(feature = "cluster")]
+    pub fn on_cluster(dataset: Dataset, scheduler: super::SchedulerUrl, executor_keys: bool) -> Result<Self> {
+        let engine = Engine::new()?;
+        let mut config = default_config();
+        let environment = Limits::default().apply(&mut config).build_arc()?;
+        let context = super::cluster::context(config, environment, &dataset, scheduler, executor_keys);
+        Self::with(engine.wait_for(context)??, engine, dataset)
+    }
+
+    fn with(context: SessionContext, engine: Engine, dataset: Dataset) -> Result<Self> {
         context.register_object_store(ObjectStoreUrl::parse(STORE)?.as_ref(), dataset.object_store()?);
-        Ok(Self { context, engine: Engine::new()?, dataset, is_canned: false })
+        Ok(Self { context, engine, dataset, is_canned: false })
     }
 
     pub fn dataset(&self) -> &Dataset {
@@ -227,9 +236,21 @@ impl Session {
         if plan.exists(|node| Ok(matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_))))? {
             bail!("SQL only reads here; to save a result, give -o FILE");
         }
+        check_setting(&plan)?;
         let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
+        #[cfg(feature = "cluster")]
+        let frame = super::cluster::with_sound_subqueries(frame)?;
         tuning::tuned(frame, scope, self.is_canned)?.execute_stream().await.map_err(plain)
     }
+}
+
+fn default_config() -> SessionConfig {
+    let mut config = SessionConfig::new().with_information_schema(true);
+    // A join's keys would become a filter that is simplified again for each file, which costs more than the scan.
+    config.options_mut().optimizer.enable_join_dynamic_filter_pushdown = false;
+    // Rows keep the order of the view or the canned query that they are selected from.
+    config.options_mut().sql_parser.enable_subquery_sort_elimination = false;
+    config
 }
 
 /// The same stream, once it has rows to give or has ended.

@@ -5,6 +5,7 @@ mod analysis;
 mod annotate;
 mod bad_input;
 mod cli;
+mod cluster;
 mod code_object;
 mod dataset;
 mod docs;
