@@ -99,7 +99,7 @@ impl<'a> Engine<'a> {
     }
 
     pub fn summary(self, traced_cu: u8) -> TraceSummary {
-        let diagnostics = (self.health.diagnostics(traced_cu, &self.occupancy.busy_cus))
+        let diagnostics = (self.health.diagnostics(traced_cu, self.occupancy.busy_cus()))
             .chain(health::unknown_addresses(&self.stitcher))
             .chain(health::repairs(&self.userdata));
         TraceSummary {

@@ -38,6 +38,12 @@ impl Field {
         word >> self.first & self.mask
     }
 
+    /// The same for a field within the first two bytes. The compiler can read many such at once.
+    #[inline]
+    pub const fn of_pair(self, pair: u16) -> u16 {
+        pair >> self.first & self.mask as u16
+    }
+
     #[inline]
     pub const fn is_set(self, word: u64) -> bool {
         self.get(word) != 0

@@ -41,7 +41,7 @@ impl Health {
         self.stalled_cycles += self.stalled_since.take().map_or(0, |since| (time - since).max(0));
     }
 
-    pub fn diagnostics(&self, traced_cu: u8, busy_cus: &BTreeSet<u8>) -> impl Iterator<Item = Diagnostic> {
+    pub fn diagnostics(&self, traced_cu: u8, busy_cus: impl Iterator<Item = u8>) -> impl Iterator<Item = Diagnostic> {
         let lost = "the GPU dropped trace data; trace fewer SIMDs or counters";
         let incomplete = format!(
             "the trace lacks the start, the end or a part of {} of its {} waves; if the trace buffer filled up, raise \
@@ -62,7 +62,7 @@ impl Health {
             (self.strays > 0).then(|| Diagnostic::new(Kind::IncompleteWaves, strays)),
             counted(Kind::TracingStalled, self.stalls, stalled),
             counted(Kind::NoInstructions, if self.instructions == 0 { self.waves } else { 0 }, untraced),
-            (self.waves == 0).then(|| no_traced_waves(traced_cu, busy_cus)),
+            (self.waves == 0).then(|| no_traced_waves(traced_cu, &busy_cus.collect())),
         ]
         .into_iter()
         .flatten()

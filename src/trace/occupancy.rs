@@ -1,38 +1,47 @@
 //! Pairs the starts and ends of waves on all CUs into stays.
 
-use std::collections::BTreeSet;
-
 use crate::model::{Cycles, Pc, Place, Stay};
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Occupancy {
-    running: foldhash::HashMap<Place, Stay>,
-    pub busy_cus: BTreeSet<u8>,
+    /// Each place that has held a wave, with the one that it holds now.
+    places: foldhash::HashMap<Place, Option<Stay>>,
+}
+
+impl Default for Occupancy {
+    /// With room for the places of a large shader engine. Growing would take a tenth of a short trace's time.
+    fn default() -> Self {
+        Self { places: foldhash::HashMap::with_capacity_and_hasher(800, Default::default()) }
+    }
 }
 
 impl Occupancy {
     pub fn start(&mut self, place: Place, time: Cycles, entry: Option<Pc>, stays: &mut Vec<Stay>) {
-        self.busy_cus.insert(place.cu);
-        let end_was_lost = self.running.insert(place, Stay { place, begin: Some(time), end: None, entry });
-        stays.extend(end_was_lost);
+        let stay = Stay { place, begin: Some(time), end: None, entry };
+        if let Some(end_was_lost) = self.places.entry(place).or_default().replace(stay) {
+            stays.push(end_was_lost);
+        }
     }
 
     pub fn running(&self, place: Place) -> Option<Stay> {
-        self.running.get(&place).copied()
+        *self.places.get(&place)?
     }
 
     pub fn end(&mut self, place: Place, time: Cycles, stays: &mut Vec<Stay>) {
-        let stay = self.running.remove(&place).unwrap_or_else(|| {
-            self.busy_cus.insert(place.cu);
-            Stay { place, begin: None, end: None, entry: None }
-        });
-        stays.push(Stay { end: Some(time), ..stay });
+        let (begin, entry) =
+            self.places.entry(place).or_default().take().map_or((None, None), |stay| (stay.begin, stay.entry));
+        stays.push(Stay { place, begin, end: Some(time), entry });
     }
 
     /// Hands over the stays that outlast the trace.
     pub fn finish(&mut self, stays: &mut Vec<Stay>) {
         let first = stays.len();
-        stays.extend(self.running.drain().map(|(_, stay)| stay));
+        stays.extend(self.places.values_mut().filter_map(Option::take));
         stays[first..].sort_unstable_by_key(|stay| (stay.begin, stay.place));
+    }
+
+    /// Those on which any wave ran.
+    pub fn busy_cus(&self) -> impl Iterator<Item = u8> {
+        self.places.keys().map(|place| place.cu)
     }
 }

@@ -28,6 +28,8 @@ pub enum Quirk {
 pub struct Step {
     /// A bit for each category that fits.
     fits: u16,
+    /// Those of them whose record needs only its address, and after which the very next line follows.
+    straight: u16,
     pub quirk: Quirk,
     /// The next line that leaves a record, after falling through and after a taken branch.
     exits: [LineIndex; 2],
@@ -49,12 +51,17 @@ impl Step {
             _ => Quirk::None,
         };
         let fits = categories.unwrap_or_default().iter().map(|&category| 1 << category as u16).sum();
-        Self { fits, quirk, exits: [UNRESOLVED; 2] }
+        Self { fits, straight: 0, quirk, exits: [UNRESOLVED; 2] }
     }
 
     #[inline]
     pub fn fits(&self, category: Category) -> bool {
         self.fits >> category as u16 & 1 != 0
+    }
+
+    #[inline]
+    pub fn is_straight(&self, category: Category) -> bool {
+        self.straight >> category as u16 & 1 != 0
     }
 
     #[inline]
@@ -177,8 +184,14 @@ impl<'a> Routes<'a> {
             if falls_through && this.vaddr.checked_add(this.size.into()) == Some(next.vaddr) {
                 let line = first + position;
                 let after = self.steps[line + 1];
-                self.steps[line].exits[0] =
-                    if after.quirk == Quirk::Silent { after.exits[0] } else { LineIndex(line as u32 + 1) };
+                let step = &mut self.steps[line];
+                if after.quirk == Quirk::Silent {
+                    step.exits[0] = after.exits[0];
+                } else {
+                    step.exits[0] = LineIndex(line as u32 + 1);
+                    step.straight =
+                        if step.quirk == Quirk::None { step.fits & !(1 << Category::Jump as u16) } else { 0 };
+                }
             }
         }
     }

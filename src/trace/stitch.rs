@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::route::{Quirk, Routes};
+use super::route::{Quirk, Routes, Step};
 use super::silent_waits::SilentWait;
 use crate::model::{Category, Class, CodeSource, Cycles, Executed, Flow, Generation, LineIndex, Pc, Program, Unit};
 
@@ -149,7 +149,10 @@ impl<'a> Stitcher<'a> {
         wave_end: Cycles,
     ) -> usize {
         let steps = self.routes.steps();
-        for position in range.clone() {
+        let mut position = range.start;
+        while position < range.end {
+            let straight = place_straight(&mut records[position..range.end - 1], steps, line);
+            (position, line.0) = (position + straight, line.0 + straight as u32);
             let Some(step) = steps.get(line.get()) else {
                 let last = records[position - 1];
                 walk.cursor = Cursor::After(last.line, last.category);
@@ -165,7 +168,7 @@ impl<'a> Stitcher<'a> {
                 cover_scale_load(&mut records[position], previous_end, next_time);
             }
             records[position].line = line;
-            line = step.exit(category);
+            (position, line) = (position + 1, step.exit(category));
         }
         let last = records[range.end - 1];
         walk.cursor = Cursor::After(last.line, last.category);
@@ -296,6 +299,20 @@ impl<'a> Stitcher<'a> {
             _ => Doubt::OutsideTheCode,
         })
     }
+}
+
+/// Places records on one line after another from `first`, for as long as that is all it takes. Returns how many.
+#[inline(always)]
+fn place_straight(records: &mut [Executed], steps: &[Step], first: LineIndex) -> usize {
+    let mut line = first;
+    for (record, step) in records.iter_mut().zip(steps.get(first.get()..).unwrap_or_default()) {
+        if !step.is_straight(record.category) {
+            break;
+        }
+        record.line = line;
+        line.0 += 1;
+    }
+    line.get() - first.get()
 }
 
 /// Instructions that issue further apart than this cannot have their kinds crossed.

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 
 use super::silent_waits;
+use super::states::States;
 use super::stitch::{Anchor, SCALE_LOAD_CYCLES, Stitcher, Walk};
-use crate::model::{
-    Category, Cycles, Executed, LineIndex, Pc, Queued, StateSpan, TraceBatch, Wave, WaveEnd, WaveRun, WaveState,
-};
+use crate::model::{Category, Cycles, Executed, LineIndex, Pc, Queued, TraceBatch, Wave, WaveEnd, WaveRun};
 
 /// A token can amend a record at most this many records back. The limit keeps what a wave holds back small, and makes
 /// results the same however the trace is split into batches.
@@ -15,10 +14,7 @@ pub const REACH: usize = 256;
 #[derive(Debug)]
 pub struct Timeline {
     pub records: Vec<Executed>,
-    pub states: Vec<StateSpan>,
-    pub state: WaveState,
-    /// The time up to which `states` accounts.
-    pub since: Cycles,
+    pub states: States,
     /// The trace holds the wave's start and has lost nothing since.
     pub whole: bool,
     pub context_switches: u32,
@@ -34,9 +30,7 @@ impl Timeline {
     pub fn new(wave: Wave, whole: bool, after_lost_data: bool) -> Self {
         Self {
             records: Vec::new(),
-            states: Vec::new(),
-            state: WaveState::Idle,
-            since: wave.begin,
+            states: States::new(wave.begin),
             whole,
             context_switches: 0,
             flushed: 0,
@@ -48,7 +42,7 @@ impl Timeline {
 
     /// Takes over the memory of a wave that has ended.
     pub fn reusing(self, ended: Self) -> Self {
-        Self { records: ended.records, states: ended.states, ..self }
+        Self { records: ended.records, states: self.states.reusing(ended.states), ..self }
     }
 
     #[inline]
@@ -68,44 +62,6 @@ impl Timeline {
             *anchored -= 1;
         }
         self.records.remove(position)
-    }
-
-    /// Credits the cycles up to `time` to the present state, and changes to `state`.
-    #[inline]
-    pub fn enter(&mut self, state: WaveState, time: Cycles) {
-        // Whether a new span begins is too hard to predict, so one is always added, and dropped if it stays empty.
-        let (count, duration) = (self.states.len(), (time - self.since).max(0));
-        let continues = self.states.last().is_some_and(|last| last.state == self.state);
-        self.states.push(StateSpan { state: self.state, duration: 0 });
-        self.states[count - usize::from(continues)].duration += duration;
-        self.states.truncate(count + usize::from(!continues & (duration > 0)));
-        self.since += duration;
-        self.state = state;
-    }
-
-    /// The same as [`Self::enter`], but faster where the state seldom changes.
-    #[inline(always)]
-    pub fn enter_steadily(&mut self, state: WaveState, time: Cycles) {
-        let duration = (time - self.since).max(0);
-        match self.states.last_mut() {
-            Some(last) if last.state == self.state => last.duration += duration,
-            _ if duration > 0 => self.states.push(StateSpan { state: self.state, duration }),
-            _ => {}
-        }
-        self.since += duration;
-        self.state = state;
-    }
-
-    /// Takes back the states after `time`, or extends the last up to it, and goes on from there in `state`.
-    pub fn rewind(&mut self, state: WaveState, time: Cycles) {
-        while let Some(last) = self.states.pop_if(|last| self.since - last.duration >= time) {
-            self.since -= last.duration;
-        }
-        if let Some(last) = self.states.last_mut() {
-            last.duration += time - self.since;
-            self.since = time;
-        }
-        self.state = state;
     }
 
     /// The record at `position` follows a jump, whose destination may be yet to come.
@@ -146,7 +102,8 @@ impl Timeline {
     pub fn flush(&mut self, settled: usize, stitcher: &mut Stitcher, batch: &mut TraceBatch) -> Cycles {
         let records = self.stitch_settled(settled, stitcher);
         let earliest = self.earliest(records);
-        self.drain(records, self.states.len().saturating_sub(1), None, stitcher, batch);
+        let states = self.states.spans().len().saturating_sub(1);
+        self.drain(records, states, None, stitcher, batch);
         earliest
     }
 
@@ -155,8 +112,8 @@ impl Timeline {
         let records = self.stitch_settled(settled, stitcher);
         // A silent wait can yet begin where the last record that goes ends.
         let earliest = self.earliest(records).min(self.walk.previous_end - 1);
-        let mut start = self.since;
-        let states = self.states.iter().rposition(|span| {
+        let mut start = self.states.known_until;
+        let states = self.states.spans().iter().rposition(|span| {
             start -= span.duration;
             start <= earliest
         });
@@ -188,7 +145,8 @@ impl Timeline {
         };
         // Without an end there is no gap after the last record for the stitcher to fill.
         self.stitch(self.records.len(), time.unwrap_or(Cycles::MIN), stitcher);
-        self.drain(self.records.len(), self.states.len(), Some(end), stitcher, batch);
+        let states = self.states.spans().len();
+        self.drain(self.records.len(), states, Some(end), stitcher, batch);
         end
     }
 
@@ -225,9 +183,9 @@ impl Timeline {
         let (first_record, first_state) = (batch.instructions.len(), batch.states.len());
         let merged = silent_waits::merge_records(&stitcher.silent_waits, &self.records, &mut batch.instructions);
         move_front(&mut self.records, merged..records, &mut batch.instructions);
-        let merged =
-            silent_waits::merge_states(&stitcher.silent_waits, &mut self.states, self.since, &mut batch.states);
-        move_front(&mut self.states, merged..states.max(merged), &mut batch.states);
+        let (known_until, spans) = (self.states.known_until, self.states.spans());
+        let merged = silent_waits::merge_states(&stitcher.silent_waits, spans, known_until, &mut batch.states);
+        move_front(spans, merged..states.max(merged), &mut batch.states);
         stitcher.silent_waits.clear();
         self.flushed += records as u64;
         let (instructions, states) = (first_record..batch.instructions.len(), first_state..batch.states.len());

@@ -12,7 +12,7 @@ use crate::trace::rdna::layout::*;
 use crate::trace::rdna::ops::code;
 use crate::trace::rdna::pipes::Pipe;
 use crate::trace::rdna::recent::RecentSlots;
-use crate::trace::rdna::shapes::{Kind, Shape};
+use crate::trace::rdna::shapes::{Kind, Shape, vector};
 use crate::trace::{header, registers, userdata};
 
 /// Double precision at a 32nd of the rate, as on the Radeon cards.

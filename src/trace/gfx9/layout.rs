@@ -47,6 +47,23 @@ pub const fn delta_field(word: u64) -> Field {
     if TYPE.get(word) == MISC { misc::DELTA } else { DELTA }
 }
 
+/// This and the next two take a token's first pair of bytes.
+#[inline(always)]
+pub const fn only_passes_time(pair: u16) -> bool {
+    pair & (TYPE.put(u64::MAX) | misc::SUBTYPE.put(u64::MAX)) as u16 == MISC as u16
+}
+
+#[inline(always)]
+pub const fn is_issue(pair: u16) -> bool {
+    TYPE.of_pair(pair) == ISSUE as u16
+}
+
+/// Its slot must exist.
+#[inline(always)]
+pub const fn is_instruction(pair: u16) -> bool {
+    TYPE.of_pair(pair) == INSTRUCTION as u16 && instruction::SLOT.of_pair(pair) < SLOTS as u16
+}
+
 pub mod misc {
     use super::*;
 

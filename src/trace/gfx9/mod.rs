@@ -1,7 +1,9 @@
 //! The thread traces of gfx9: MI200, MI300 and MI350.
 
+mod cu;
 pub mod layout;
 mod probe;
+mod skim;
 mod tokens;
 mod wave;
 
@@ -10,18 +12,11 @@ use super::registers::Registers;
 use super::survey::{STRIDE, Surveyor};
 use super::userdata::{PACKET_REGISTER, REALTIME_REGISTER, Userdata};
 use super::{Error, Stream};
-use crate::model::{CounterSample, Cycles, Place, TraceBatch};
+use crate::model::{CounterSample, Cycles, TraceBatch};
+use cu::Cu;
 use layout::*;
-use tokens::{LONGEST_REWIND, Token, Tokens};
-use wave::{Phase, Stage, Wave};
-
-const SEATS: usize = instruction::SEAT.max() as usize + 1;
-
-/// Numbers the wave slots of the traced CU as instruction tokens do.
-#[inline]
-fn seat(simd: u64, slot: u64) -> usize {
-    instruction::SEAT.get(instruction::SIMD.put(simd) | instruction::SLOT.put(slot)) as usize
-}
+use tokens::{Common, LONGEST_REWIND, Token, Tokens};
+use wave::{Stage, Wave};
 
 fn traced_cu(bytes: &[u8]) -> u8 {
     bytes.first_chunk().map_or(0, |&header| TRACED_CU.get(u64::from_le_bytes(header)) as u8)
@@ -29,85 +24,41 @@ fn traced_cu(bytes: &[u8]) -> u8 {
 
 pub struct Gfx9<'a> {
     tokens: Tokens<'a>,
-    traced_cu: u8,
-    waves: [Option<Box<Wave>>; SEATS],
-    phase: Phase,
+    cu: Cu,
 }
 
 impl<'a> Gfx9<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
         probe::probe(bytes)?;
-        let waves = [const { None }; SEATS];
-        Ok(Self { tokens: Tokens::new(bytes), traced_cu: traced_cu(bytes), waves, phase: Phase::INITIAL })
+        Ok(Self { tokens: Tokens::new(bytes), cu: Cu::new(traced_cu(bytes)) })
     }
 
     /// A function of its own, so that the hottest loop has the registers to itself.
     #[inline(never)]
     fn common_tokens(&mut self, until: usize, engine: &mut Engine) {
-        // A copy can stay in registers.
-        let mut tokens = self.tokens;
-        while let Some(token) = tokens.next_common(until) {
-            if TYPE.get(token.word) == ISSUE { self.issue(token) } else { self.instruction(token, engine) }
-        }
-        self.tokens = tokens;
-    }
-
-    #[inline(always)]
-    fn issue(&mut self, Token { word, time }: Token) {
-        let mut statuses = issue::STATUSES.get(word);
-        while statuses != 0 {
-            let slot = u64::from(statuses.trailing_zeros() / 2);
-            let status = statuses >> (2 * slot) & 3;
-            statuses ^= status << (2 * slot);
-            match &mut self.waves[seat(issue::SIMD.get(word), slot)] {
-                Some(wave) if wave.stage == Stage::Running => match status {
-                    issue::ISSUED => wave.issue(time),
-                    issue::STALLED => wave.stall(time),
-                    _ => wave.immediate(time),
-                },
-                _ => {}
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn instruction(&mut self, token @ Token { word, time }: Token, engine: &mut Engine) {
-        match &mut self.waves[instruction::SEAT.get(word) as usize] {
-            Some(wave) if wave.stage == Stage::Running => {
-                wave.instruction(instruction::KIND.get(word), time, &mut self.phase);
-            }
-            _ => self.instruction_of_no_running_wave(token, engine),
-        }
-    }
-
-    #[cold]
-    fn instruction_of_no_running_wave(&mut self, Token { word, time }: Token, engine: &mut Engine) {
-        let (simd, slot) = (instruction::SIMD.get(word), instruction::SLOT.get(word));
-        let place = Place { cu: self.traced_cu, simd: simd as u8, slot: slot as u8 };
-        let wave = self.waves[seat(simd, slot)]
-            .get_or_insert_with(|| Box::new(Wave::new(engine.open_wave(place, time, None))));
-        if wave.stage == Stage::Resuming && instruction::KIND.get(word) == kind::PC_WRITE {
-            wave.resume(time);
-        }
+        self.tokens.for_each_common(
+            until,
+            #[inline(always)]
+            |common, token| self.cu.token(common, token, engine),
+        );
     }
 
     #[inline(never)]
     fn any_token(&mut self, token @ Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
         match TYPE.get(word) {
-            ISSUE => self.issue(token),
-            INSTRUCTION => self.instruction(token, engine),
+            ISSUE => self.cu.token(Common::Issue, token, engine),
+            INSTRUCTION => self.cu.token(Common::Instruction, token, engine),
             MISC => self.misc(token, engine),
             WAVE_START => self.wave_start(token, engine, batch),
             WAVE_END => self.wave_end(token, engine, batch),
-            NEW_PC => match &mut self.waves[instruction::SEAT.get(word) as usize] {
-                Some(wave) if wave.stage == Stage::Running => {
+            NEW_PC => {
+                if let Some(wave) = self.cu.running(word) {
                     wave.timeline.arrived(engine.resolve(instruction::PC.get(word) * 4));
                 }
-                _ => {}
-            },
+            }
             SHADER_DATA => {
                 let place = place::of(word);
-                let wave = self.traced(place).and_then(|wave| Some(wave.as_ref()?.timeline.wave.ordinal));
+                let wave = self.cu.seat(place).and_then(|wave| Some(wave.as_ref()?.timeline.wave.ordinal));
                 batch.markers.push(engine.marker(place, time, wave, shader_data::VALUE.get(word) as u32));
             }
             COUNTERS if !place::ARRAY.is_set(word) => batch.counter_samples.push(counter_sample(token)),
@@ -122,7 +73,7 @@ impl<'a> Gfx9<'a> {
     }
 
     fn misc(&mut self, Token { word, time }: Token, engine: &mut Engine) {
-        let waves = self.waves.iter_mut().flatten();
+        let waves = self.cu.waves.iter_mut().flatten();
         match misc::SUBTYPE.get(word) {
             misc::LOST_DATA => {
                 engine.health.losses += 1;
@@ -135,22 +86,17 @@ impl<'a> Gfx9<'a> {
         }
     }
 
-    /// The place's seat, if it is on the traced CU.
-    fn traced(&mut self, place: Place) -> Option<&mut Option<Box<Wave>>> {
-        (place.cu == self.traced_cu).then(|| &mut self.waves[seat(place.simd.into(), place.slot.into())])
-    }
-
     fn wave_start(&mut self, Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
         let place = place::of(word);
         if wave_start::is_context_switch(word) {
-            if let Some(Some(wave)) = self.traced(place) {
+            if let Some(Some(wave)) = self.cu.seat(place) {
                 wave.switch_context(time);
             }
             return;
         }
         let entry = engine.entry(wave_start::queue(word));
         engine.occupancy.start(place, time, entry, &mut batch.stays);
-        let Some(seat) = self.traced(place) else { return };
+        let Some(seat) = self.cu.seat(place) else { return };
         if let Some(end_was_lost) = seat.take() {
             engine.close_wave(end_was_lost.finish(None), None, batch);
         }
@@ -161,7 +107,7 @@ impl<'a> Gfx9<'a> {
 
     fn wave_end(&mut self, Token { word, time }: Token, engine: &mut Engine, batch: &mut TraceBatch) {
         let place = place::of(word);
-        if let Some(seat @ Some(_)) = self.traced(place) {
+        if let Some(seat @ Some(_)) = self.cu.seat(place) {
             // A saved wave leaves its slot, but is not over.
             let Some(wave) = seat.take_if(|wave| wave.stage == Stage::Running) else { return };
             engine.close_wave(wave.finish(Some(time)), Some(time), batch);
@@ -181,7 +127,7 @@ impl Stream for Gfx9<'_> {
     }
 
     fn flush(&mut self, engine: &mut Engine, batch: &mut TraceBatch) -> Cycles {
-        let waves = self.waves.iter_mut().flatten();
+        let waves = self.cu.waves.iter_mut().flatten();
         let earliest = waves.map(|wave| wave.timeline.flush(wave.settled(), &mut engine.stitcher, batch));
         earliest.fold(self.tokens.clock, Cycles::min) - LONGEST_REWIND - TICK
     }
@@ -189,7 +135,7 @@ impl Stream for Gfx9<'_> {
     fn close(&mut self, engine: &mut Engine, batch: &mut TraceBatch) {
         engine.health.broken = self.tokens.broken;
         engine.health.stall_ended(self.tokens.clock);
-        for wave in self.waves.iter_mut().filter_map(Option::take) {
+        for wave in self.cu.waves.iter_mut().filter_map(Option::take) {
             engine.close_wave(wave.finish(None), None, batch);
         }
     }
@@ -199,7 +145,7 @@ impl Stream for Gfx9<'_> {
     }
 
     fn traced_cu(&self) -> u8 {
-        self.traced_cu
+        self.cu.number
     }
 }
 

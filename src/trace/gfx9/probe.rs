@@ -1,42 +1,30 @@
-//! Tells a gfx9 trace from a buffer of other data that was saved behind a trace's header.
+//! The signs by which a [`Probe`] knows a gfx9 trace.
 
 use super::layout::*;
 use super::tokens::{Token, Tokens, is_reset};
-use crate::trace::health::Break;
-use crate::trace::{Damage, Error};
+use crate::trace::Error;
+use crate::trace::probe::{EARLY_WITHOUT_PROOF, Probe, Sign};
+use crate::trace::userdata::PACKET_REGISTER;
 
-const PROBED_BYTES: usize = 4096;
-/// Damage this early leaves nothing to keep. Random bytes get no further than a few dozen.
-const EARLY: usize = 256;
-const FEWEST_CONTRADICTIONS: usize = 16;
-
-/// Almost any bytes split into tokens. In a real trace, though, a slot's starts and ends alternate, and so do resets and
-/// timestamps.
 pub fn probe(bytes: &[u8]) -> Result<(), Error> {
-    let mut tokens = Tokens::new(bytes);
-    let mut last_types = foldhash::HashMap::default();
-    let (mut checked, mut contradictions, mut first) = (0, 0, None);
-    while tokens.position < PROBED_BYTES {
-        tokens.skip_common(PROBED_BYTES);
+    let (mut tokens, mut probe) = (Tokens::new(bytes), Probe::default());
+    while let Some(until) = probe.wants(tokens.position, EARLY_WITHOUT_PROOF) {
+        tokens.skip_common(until);
         let offset = tokens.position;
         let Some(Token { word, .. }) = tokens.next() else { break };
-        let contradicts = match TYPE.get(word) {
-            WAVE_START if wave_start::is_context_switch(word) => continue,
-            edge @ (WAVE_START | WAVE_END) => last_types.insert(place::of(word), edge) == Some(edge),
-            // One that belongs to a reset has been used up by it.
-            TIMESTAMP => true,
-            _ if is_reset(word) => !tokens.has_origin(),
+        let sign = match TYPE.get(word) {
+            WAVE_START if wave_start::is_context_switch(word) => Sign::ContextSwitch(place::of(word)),
+            WAVE_START => Sign::Start(place::of(word)),
+            WAVE_END => Sign::End(place::of(word)),
+            REGISTER if register::ADDRESS.get(word) == PACKET_REGISTER => Sign::Packet,
+            COMPUTE_REGISTER | PRIVILEGED_COMPUTE_REGISTER => Sign::Register(register::COMPUTE_NUMBER.get(word)),
+            // Resets and timestamps alternate too, and a reset uses up its timestamp.
+            TIMESTAMP => Sign::Contradiction,
+            _ if is_reset(word) && !tokens.has_origin() => Sign::Contradiction,
+            _ if is_reset(word) => Sign::Landmark,
             _ => continue,
         };
-        checked += 1;
-        if contradicts {
-            contradictions += 1;
-            first.get_or_insert(Damage { offset, fault: "and many after it contradict each other" });
-        }
+        probe.note(sign, offset);
     }
-    match (tokens.broken, first) {
-        (Some(Break::Damaged(damage)), _) if damage.offset < EARLY => Err(Error::Garbage { damage }),
-        (_, Some(damage)) if contradictions >= FEWEST_CONTRADICTIONS.max(checked / 2) => Err(Error::Garbage { damage }),
-        _ => Ok(()),
-    }
+    probe.verdict(tokens.broken, bytes.len())
 }

@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::layout::*;
+use super::skim::skim;
 use crate::model::Cycles;
 use crate::trace::health::Break;
 use crate::trace::{Damage, header};
@@ -20,7 +21,13 @@ pub struct Token {
     pub time: Cycles,
 }
 
-#[derive(Clone, Copy)]
+/// The types of which nearly all tokens are.
+#[derive(Clone, Copy, Debug)]
+pub enum Common {
+    Issue,
+    Instruction,
+}
+
 pub struct Tokens<'a> {
     bytes: &'a [u8],
     pub position: usize,
@@ -40,34 +47,32 @@ impl<'a> Tokens<'a> {
     }
 
     /// The fast way to read issue and instruction tokens, which with the passing of time are nearly all of a trace.
-    /// Returns `None` at any other token, and near byte `until`.
+    /// Stops at any other token, and near byte `until`.
     #[inline(always)]
-    pub fn next_common(&mut self, until: usize) -> Option<Token> {
-        let bytes = self.bytes.get(..until).unwrap_or(self.bytes);
-        loop {
-            let word = u64::from_le_bytes(*bytes.get(self.position..)?.first_chunk()?);
-            // Whether time passes before a token is too hard to predict, so this does not branch on it.
-            let passes = only_passes_time(word);
-            self.clock += select_unpredictable(passes, misc::DELTA.get(word), 0) as Cycles * TICK;
-            self.position += usize::from(passes) * length(MISC);
-            let word = select_unpredictable(passes, word >> (8 * length(MISC)), word);
-            if TYPE.get(word) == ISSUE {
-                self.position += length(ISSUE);
-            } else if TYPE.get(word) == INSTRUCTION && instruction::SLOT.get(word) < SLOTS as u64 {
-                self.position += length(INSTRUCTION);
-            } else if only_passes_time(word) {
-                continue;
+    pub fn for_each_common(&mut self, until: usize, mut handle: impl FnMut(Common, Token)) {
+        let Some(all) = self.bytes.get(self.position..until.min(self.bytes.len())) else { return };
+        let Some(&first) = all.first_chunk() else { return };
+        let mut cursor = Cursor { rest: all, word: u64::from_le_bytes(first), clock: self.clock };
+        while cursor.rest.len() >= Cursor::REACH {
+            let pair = cursor.word as u16;
+            if is_issue(pair) {
+                handle(Common::Issue, cursor.take(ISSUE));
+            } else if is_instruction(pair) {
+                handle(Common::Instruction, cursor.take(INSTRUCTION));
+            } else if only_passes_time(pair) {
+                cursor.take(MISC);
             } else {
-                return None;
+                break;
             }
-            self.clock += DELTA.get(word) as Cycles * TICK;
-            return Some(Token { word, time: self.clock });
         }
+        (self.position, self.clock) = (self.position + all.len() - cursor.rest.len(), cursor.clock);
     }
 
-    /// Passes over what [`Self::next_common`] would read.
+    /// Passes over most of what [`Self::for_each_common`] would read.
     pub fn skip_common(&mut self, until: usize) {
-        while self.next_common(until).is_some() {}
+        let (position, cycles) = skim(self.bytes.get(..until).unwrap_or(self.bytes), self.position);
+        (self.position, self.clock) = (position, self.clock + cycles);
+        self.for_each_common(until.min(position + BLOCK + Cursor::REACH), |_, _| {});
     }
 
     /// Whether a timestamp has tied the trace to the chip's clock yet.
@@ -138,13 +143,37 @@ impl Iterator for Tokens<'_> {
     }
 }
 
-pub fn is_reset(word: u64) -> bool {
-    TYPE.get(word) == MISC && misc::SUBTYPE.get(word) == misc::TIME_RESET
+/// A place among common tokens. It is small enough to stay in registers.
+struct Cursor<'a> {
+    rest: &'a [u8],
+    /// At least the first 6 bytes of `rest`.
+    word: u64,
+    clock: Cycles,
 }
 
-#[inline]
-fn only_passes_time(word: u64) -> bool {
-    word & (TYPE.put(u64::MAX) | misc::SUBTYPE.put(u64::MAX)) == MISC
+impl Cursor<'_> {
+    /// How many bytes [`Self::take`] needs.
+    const REACH: usize = length(ISSUE) + size_of::<u64>();
+
+    /// Reads a token of a known type, and the next if that only passes time.
+    ///
+    /// Whether it does is too hard to predict for a branch. Nor should the load of the next word wait for the answer,
+    /// since the branch on that word's type often goes the wrong way until it is there.
+    #[inline(always)]
+    fn take(&mut self, its_type: u64) -> Token {
+        let token = Token { word: self.word, time: self.clock + delta_field(its_type).get(self.word) as Cycles * TICK };
+        let (next, rest) = (self.word >> (8 * length(its_type)), &self.rest[length(its_type)..]);
+        let (passes, loaded) =
+            (only_passes_time(next as u16), rest.first_chunk().map_or(0, |&word| u64::from_le_bytes(word)));
+        self.clock = token.time + select_unpredictable(passes, misc::DELTA.get(next), 0) as Cycles * TICK;
+        self.word = select_unpredictable(passes, loaded >> (8 * length(MISC)), loaded);
+        self.rest = &rest[usize::from(passes) * length(MISC)..];
+        token
+    }
+}
+
+pub fn is_reset(word: u64) -> bool {
+    TYPE.get(word) == MISC && misc::SUBTYPE.get(word) == misc::TIME_RESET
 }
 
 fn slot_exists(word: u64) -> bool {

@@ -3,6 +3,8 @@
 //! An issue token says when a wave issued, and an instruction token a few cycles later says what. In between, the record
 //! is *pending*: it has no category, and its time is that of the issue.
 
+use std::hint::select_unpredictable;
+
 use super::layout::{TICK, kind};
 use crate::model::{Category, Cycles, Executed, StateSpan, WaveState};
 use crate::trace::timeline::{REACH, Timeline};
@@ -33,11 +35,21 @@ impl Phase {
     }
 }
 
-static REPORTS: [(Category, u8); 32] = {
-    let mut reports = [(Category::None, 0); 32];
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+struct Report {
+    category: Category,
+    delay: u8,
+    /// It is neither a jump to a computed address nor a trap.
+    is_plain: bool,
+}
+
+static REPORTS: [Report; 32] = {
+    let mut reports = [Report { category: Category::None, delay: 0, is_plain: false }; 32];
     let mut kind = 0;
     while kind < reports.len() {
-        reports[kind] = kind::report(kind as u64);
+        let (category, delay) = kind::report(kind as u64);
+        reports[kind] = Report { category, delay, is_plain: !matches!(kind as u64, kind::PC_WRITE | kind::TRAP) };
         kind += 1;
     }
     reports
@@ -64,7 +76,7 @@ impl Wave {
 
     #[inline(always)]
     pub fn stall(&mut self, time: Cycles) {
-        self.timeline.enter(WaveState::Stall, time);
+        self.timeline.states.enter(WaveState::Stall, time);
         if self.stalls[0] < time {
             self.stalls = [time, self.stalls[0]];
         }
@@ -72,16 +84,23 @@ impl Wave {
 
     #[inline(always)]
     pub fn issue(&mut self, time: Cycles) {
-        self.timeline.enter(WaveState::Exec, time);
+        self.timeline.states.enter(WaveState::Exec, time);
+        let stall = if self.stalls[0] == NEVER { 0 } else { self.end_stall(time) };
+        self.push(Category::None, time, stall, 0);
+    }
+
+    /// Returns the length of the stall that an issue ends.
+    #[inline(always)]
+    fn end_stall(&mut self, time: Cycles) -> Cycles {
         let [newest, earlier] = self.stalls;
         // A stall that is reported in the cycle of an issue belongs to the next instruction.
-        let (stalled_since, left) = if newest < time { (newest, NEVER) } else { (earlier, newest) };
+        let (since, left) = select_unpredictable(newest < time, (newest, NEVER), (earlier, newest));
         self.stalls = [left, NEVER];
-        self.push(Category::None, time, if stalled_since == NEVER { 0 } else { (time - stalled_since).max(0) }, 0);
+        if since == NEVER { 0 } else { (time - since).max(0) }
     }
 
     /// The token marks the end of the wait, which began when the wave was last seen busy.
-    #[inline(always)]
+    #[inline(never)]
     pub fn immediate(&mut self, time: Cycles) {
         let start = match self.timeline.records.last_mut() {
             Some(last) if self.pending & 1 == 0 => trim(last, time).min(time),
@@ -90,9 +109,8 @@ impl Wave {
         let start = start.max(self.message.0).min(time);
         let duration = time - start + TICK;
         self.push(Category::Immed, start, duration, duration);
-        self.timeline.enter(WaveState::Exec, start);
-        self.timeline.states.push(StateSpan { state: WaveState::Wait, duration });
-        self.timeline.since = time + TICK;
+        self.timeline.states.enter(WaveState::Exec, start);
+        self.timeline.states.insert(StateSpan { state: WaveState::Wait, duration }, time + TICK);
     }
 
     #[inline(always)]
@@ -127,28 +145,28 @@ impl Wave {
     /// Completes the oldest pending record.
     #[inline(always)]
     pub fn instruction(&mut self, kind: u64, time: Cycles, phase: &mut Phase) {
-        let (category, delay) = REPORTS[kind as usize % REPORTS.len()];
-        let (simd, flushed) = (self.timeline.wave.place.simd, self.timeline.flushed);
+        let is_crowded = self.pending >= 1 << 2;
         let Some(position) = self.take_pending() else { return };
         let records = self.timeline.records.as_mut_slice();
-        let Executed { time: issued, stall, .. } = records[position];
-        if let [.., last_but_one, _] = records {
-            phase.0 = phase.0.wrapping_add(u8::from(issued < last_but_one.end()));
+        let Executed { time: mut issued, stall, .. } = records[position];
+        let previous_end = records[..position].last().map_or(NEVER, Executed::end);
+        let mut start = (issued - stall).max(previous_end);
+        if is_crowded | (previous_end > issued) {
+            start = make_room(records, position, phase);
+            issued = issued.max(start);
         }
-        let end = (time - phase.lag(simd, delay)).max(issued) + TICK;
-        let previous_end = records[..position].last_mut().map_or(NEVER, |previous| trim(previous, issued));
-        let start = std::hint::select_unpredictable(stall > 0, (issued - stall).max(previous_end), issued);
+        let Report { category, delay, is_plain } = REPORTS[kind as usize % REPORTS.len()];
         if category == Category::None {
             return self.unrecorded(position, kind, time);
         }
+        let end = (time - phase.lag(self.timeline.wave.place.simd, delay)).max(issued) + TICK;
         let record = &mut records[position];
-        (record.category, record.time) = (category, start);
-        (record.stall, record.duration) = ((issued - start).max(0), (end - start).max(TICK));
-        self.latest[kind as usize % REPORTS.len()] = flushed + position as u64 + 1;
+        (record.category, record.time, record.stall, record.duration) = (category, start, issued - start, end - start);
+        self.latest[kind as usize % REPORTS.len()] = self.timeline.flushed + position as u64 + 1;
         match kind {
+            _ if is_plain => {}
             kind::PC_WRITE => self.timeline.jumped(position + 1),
-            kind::TRAP => self.stage = Stage::Resuming,
-            _ => {}
+            _ => self.stage = Stage::Resuming,
         }
     }
 
@@ -225,13 +243,13 @@ impl Wave {
         let Some(time) = time else { return self.timeline };
         let (message, records_before) = self.message;
         match self.timeline.records.last() {
-            None => self.timeline.state = WaveState::Idle,
+            None => self.timeline.states.present = WaveState::Idle,
             Some(last) if records_before == self.timeline.flushed + self.timeline.records.len() as u64 => {
                 self.drain(last.end(), message);
             }
             Some(_) => {}
         }
-        self.timeline.enter(WaveState::Empty, time);
+        self.timeline.states.enter(WaveState::Empty, time);
         self.timeline
     }
 
@@ -240,17 +258,27 @@ impl Wave {
         let stalled = self.stalls[0] != NEVER;
         let start = last_end.max(self.stalls[0]);
         let duration = (message + TICK - start).max(0);
-        let timeline = &mut self.timeline;
-        timeline.push(Category::Message, start, if stalled { (message - start).max(0) } else { 0 }, duration);
-        if let Some(last) = timeline.states.last_mut() {
-            let surplus = (timeline.since - start).min(last.duration);
-            last.duration -= surplus;
-            timeline.since -= surplus;
-        }
+        self.timeline.push(Category::Message, start, if stalled { (message - start).max(0) } else { 0 }, duration);
+        let states = &mut self.timeline.states;
+        states.end_last_at(start);
         let state = if stalled { WaveState::Stall } else { WaveState::Wait };
-        timeline.states.push(StateSpan { state, duration: (message + TICK - timeline.since).max(0) });
-        (timeline.state, timeline.since) = (WaveState::Idle, timeline.since.max(message + TICK));
+        let end = states.known_until.max(message + TICK);
+        states.insert(StateSpan { state, duration: end - states.known_until }, end);
+        states.present = WaveState::Idle;
     }
+}
+
+/// Settles an issue that may have come before an earlier record was taken to end, which shows that the phase is off.
+/// Returns when the pending record at `position` starts.
+#[cold]
+#[inline(never)]
+fn make_room(records: &mut [Executed], position: usize, phase: &mut Phase) -> Cycles {
+    let Executed { time: issued, stall, .. } = records[position];
+    if let [.., last_but_one, _] = records {
+        phase.0 = phase.0.wrapping_add(u8::from(issued < last_but_one.end()));
+    }
+    let previous_end = records[..position].last_mut().map_or(NEVER, |previous| trim(previous, issued));
+    if stall > 0 { (issued - stall).max(previous_end) } else { issued }
 }
 
 /// Shortens a record that lasts beyond `time`, but not below one tick. Returns its end.

@@ -1,6 +1,6 @@
 //! The fields of each RDNA generation's tokens.
 
-use super::ops::{self, Ops};
+use super::ops::{self, Ops, Rates};
 use super::shapes::{self, Shapes};
 use crate::model::{Generation, Place};
 use crate::trace::field::{ABSENT, Field, bit, bits};
@@ -107,6 +107,12 @@ pub struct Layout {
     pub stall_ends: Field,
 }
 
+impl Layout {
+    pub fn rates(&self, header: u64) -> Rates {
+        Rates::new(self.double_rate.get(header), self.derate.get(header), self.fast_transcendentals.get(header))
+    }
+}
+
 pub const GFX10: Layout = Layout {
     generation: Generation::Gfx10,
     shapes: shapes::GFX10,
@@ -204,21 +210,19 @@ pub fn of(generation: Generation) -> Option<&'static Layout> {
     [&GFX10, &GFX11, &GFX12, &GFX1250].into_iter().find(|layout| layout.generation == generation)
 }
 
+/// Inlines `work` once for each generation, so that the fields of the layout become constants in it.
+#[inline(always)]
+pub fn specialised<T>(layout: &Layout, work: impl FnOnce(&Layout) -> T) -> T {
+    match layout.generation {
+        Generation::Gfx11 => work(&GFX11),
+        Generation::Gfx12 => work(&GFX12),
+        Generation::Gfx1250 => work(&GFX1250),
+        _ => work(&GFX10),
+    }
+}
+
 /// Of ready tokens and those for several immediates: a bit for each slot.
 pub const WAVES: Field = bits(8, 23);
-
-/// Of gfx1250.
-pub mod vector {
-    use super::*;
-
-    pub const CODE: Field = bits(4, 7);
-    /// For each code, how many other waves have issued vector work since this one did, and the cycles that pass.
-    #[rustfmt::skip]
-    pub const CODES: [(u8, u8); 16] = [
-        (0, 1), (0, 2), (0, 3), (0, 4), (1, 1), (1, 2), (1, 3), (1, 4),
-        (2, 1), (2, 2), (2, 3), (2, 4), (3, 1), (3, 2), (4, 1), (4, 2),
-    ];
-}
 
 pub mod executed {
     use super::*;

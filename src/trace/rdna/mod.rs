@@ -19,7 +19,6 @@ use super::{Error, Stream};
 use crate::model::{Cycles, Generation, Pc, Place, TraceBatch};
 use clock::Realtime;
 use layout::{Layout, SLOTS, Stamp, launch, new_pc, register, start};
-use ops::Rates;
 use shapes::Kind;
 use simd::Simd;
 use tokens::{Token, Tokens, stamp};
@@ -49,14 +48,13 @@ impl<'a> Rdna<'a> {
             layout,
             tokens: Tokens::new(bytes),
             target: layout.target.get(0),
-            simd: Simd::new(Rates::new(layout, 0)),
+            simd: Simd::new(layout.rates(0)),
             ended: Vec::new(),
             saved: Default::default(),
             realtime: Realtime::default(),
         })
     }
 
-    /// Inlined once for each generation, so that the fields of the layout become constants.
     #[inline(always)]
     fn advance_by(&mut self, layout: &Layout, until: usize, engine: &mut Engine, batch: &mut TraceBatch) -> bool {
         while self.tokens.position() < until {
@@ -84,7 +82,7 @@ impl<'a> Rdna<'a> {
         let layout = self.layout;
         match kind {
             Kind::Header => {
-                (self.target, self.simd.rates) = (layout.target.get(word), Rates::new(layout, word));
+                (self.target, self.simd.rates) = (layout.target.get(word), layout.rates(word));
                 engine.stitcher.silent_barrier_waits = layout.silent_barrier_waits.is_set(word);
             }
             Kind::Timestamp => match stamp(layout, word) {
@@ -204,12 +202,11 @@ impl<'a> Rdna<'a> {
 
 impl Stream for Rdna<'_> {
     fn advance(&mut self, until: usize, engine: &mut Engine, batch: &mut TraceBatch) -> bool {
-        match self.layout.generation {
-            Generation::Gfx11 => self.advance_by(&layout::GFX11, until, engine, batch),
-            Generation::Gfx12 => self.advance_by(&layout::GFX12, until, engine, batch),
-            Generation::Gfx1250 => self.advance_by(&layout::GFX1250, until, engine, batch),
-            _ => self.advance_by(&layout::GFX10, until, engine, batch),
-        }
+        layout::specialised(
+            self.layout,
+            #[inline(always)]
+            |layout| self.advance_by(layout, until, engine, batch),
+        )
     }
 
     fn flush(&mut self, engine: &mut Engine, batch: &mut TraceBatch) -> Cycles {
@@ -295,7 +292,7 @@ pub fn survey(
             progress(tokens.position());
             until += STRIDE;
         }
-        tokens.for_each_common(layout, until, |_| {});
+        tokens.skip_common(layout, until);
         let Some(token @ Token { kind, word, .. }) = tokens.next(layout) else { return Ok(()) };
         let launches = || !start::CONTEXT_SWITCH.contains(&start::COUNT.get(word));
         match kind {

@@ -1,6 +1,5 @@
 //! What the op code of an instruction token means, and the nominal cycles that AMD's decoder 0.1.6 gives it.
 
-use super::layout::Layout;
 use super::pipes::Pipe;
 use crate::model::Category::{self, Bvh, Context, Flat, Immed, Jump, Lds, Message, Next, Salu, Smem, Valu, Vmem};
 use crate::model::Cycles;
@@ -35,9 +34,10 @@ enum Rate {
 pub struct Rates([Cycles; 4]);
 
 impl Rates {
-    pub fn new(layout: &Layout, header: u64) -> Self {
-        let double = 1 << layout.double_rate.get(header).saturating_sub(1);
-        Self([1, double, double << layout.derate.get(header), 2 >> layout.fast_transcendentals.get(header)])
+    /// Takes the header's fields of these names.
+    pub fn new(double_rate: u64, derate: u64, fast_transcendentals: u64) -> Self {
+        let double = 1 << double_rate.saturating_sub(1);
+        Self([1, double, double << derate, 2 >> fast_transcendentals])
     }
 }
 

@@ -2,7 +2,6 @@
 //!
 //! A trace is one little-endian string of bits, and a token's first 8 bits identify it.
 
-use super::layout::vector;
 use crate::trace::field::{ABSENT, Field, bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,6 +103,19 @@ mod forms {
         (End,            "1000001",  24, bits(7, 9),  0),
         (Misc,           "1010001",  24, bits(7, 9),  0),
         (Unused,         "00100110", 24, bits(8, 9),  0), // LDS configuration
+    ];
+}
+
+/// Of gfx1250.
+pub mod vector {
+    use super::*;
+
+    pub const CODE: Field = bits(4, 7);
+    /// For each code, how many other waves have issued vector work since this one did, and the cycles that pass.
+    #[rustfmt::skip]
+    pub const CODES: [(u8, u8); 16] = [
+        (0, 1), (0, 2), (0, 3), (0, 4), (1, 1), (1, 2), (1, 3), (1, 4),
+        (2, 1), (2, 2), (2, 3), (2, 4), (3, 1), (3, 2), (4, 1), (4, 2),
     ];
 }
 

@@ -1,10 +1,10 @@
 //! The waves of the traced SIMD, and the tokens that tell of their instructions.
 
-use super::layout::{Layout, SLOTS, WAVES, executed, vector};
+use super::layout::{Layout, SLOTS, WAVES, executed};
 use super::ops::{Effect, Op, Rates};
 use super::pipes::{Issue, Pipe, Pipes};
 use super::recent::RecentSlots;
-use super::shapes::Kind;
+use super::shapes::{Kind, vector};
 use super::tokens::Token;
 use super::wave::Wave;
 use crate::model::{Category, Cycles, OtherSimdIssue, Queued, TraceBatch};
@@ -75,7 +75,10 @@ impl Simd {
     #[inline(always)]
     fn running(&mut self, layout: &Layout, slot: u8, pipe: Option<Pipe>, time: Cycles) -> Option<&mut Wave> {
         let wave = self.waves[usize::from(slot) % SLOTS].as_deref_mut();
-        self.strays += i64::from(wave.is_none());
+        if wave.is_none() {
+            std::hint::cold_path();
+            self.strays += 1;
+        }
         let mut wave = wave.filter(|wave| !wave.suspended);
         if let Some(pipe) = pipe {
             let (record, wave) = wave.as_ref().map_or((u64::MAX, 0), |wave| (wave.count(), wave.timeline.wave.ordinal));

@@ -1,6 +1,6 @@
 //! Splits an RDNA trace into tokens and gives each its time.
 
-use super::layout::{BLOCK, Layout, Stamp};
+use super::layout::{BLOCK, Layout, Stamp, specialised};
 use super::shapes::{Kind, Shape};
 use crate::model::Cycles;
 use crate::trace::Damage;
@@ -62,6 +62,15 @@ impl<'a> Tokens<'a> {
         (self.read, self.clock) = (read, clock);
     }
 
+    /// Passes over what [`Self::for_each_common`] would read.
+    pub fn skip_common(&mut self, layout: &Layout, until: usize) {
+        specialised(
+            layout,
+            #[inline(always)]
+            |layout| self.for_each_common(layout, until, |_| {}),
+        );
+    }
+
     /// Reads a token of any kind.
     #[inline(always)]
     pub fn next(&mut self, layout: &Layout) -> Option<Token> {
@@ -94,8 +103,8 @@ impl<'a> Tokens<'a> {
     #[inline(always)]
     fn peek(&self) -> u64 {
         let rest = self.bytes.get(self.position()..).unwrap_or_default();
-        let padded = || std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0));
-        (u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(padded)) >> (self.read % 8)) as u64
+        let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+        (u128::from_le_bytes(bytes) >> (self.read % 8)) as u64
     }
 
     /// Bytes whose first bit is set belong to the start before them, even across padding.
@@ -116,6 +125,12 @@ impl<'a> Tokens<'a> {
         self.read = 8 * self.bytes.len();
         None
     }
+}
+
+#[cold]
+#[inline(never)]
+fn padded(rest: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|n| rest.get(n).copied().unwrap_or(0))
 }
 
 pub fn stamp(layout: &Layout, word: u64) -> Stamp {

@@ -54,7 +54,7 @@ impl Wave {
     #[inline(always)]
     pub fn remember(&mut self, cycle: Cycles) {
         if self.before.cycle != cycle {
-            let Timeline { state, since, .. } = self.timeline;
+            let (state, since) = (self.timeline.states.present, self.timeline.states.known_until);
             self.before = Before { cycle, state, since, records: self.count(), overtaken: false };
         }
     }
@@ -68,8 +68,9 @@ impl Wave {
     /// Returns the stall.
     #[inline(always)]
     fn account_issue(&mut self, time: Cycles) -> Cycles {
-        let stall = if self.timeline.state == WaveState::Stall { (time - self.timeline.since).max(0) } else { 0 };
-        self.timeline.enter_steadily(WaveState::Exec, time);
+        let states = &mut self.timeline.states;
+        let stall = if states.present == WaveState::Stall { (time - states.known_until).max(0) } else { 0 };
+        states.enter(WaveState::Exec, time);
         stall
     }
 
@@ -84,15 +85,15 @@ impl Wave {
     #[inline(always)]
     fn account_immediate(&mut self, position: usize, time: Cycles) -> Cycles {
         let start = self.timeline.records[..position].last().map_or(time, |previous| previous.end().min(time));
-        self.timeline.enter_steadily(WaveState::Wait, start);
-        self.timeline.enter_steadily(WaveState::Exec, time + 1);
+        self.timeline.states.enter(WaveState::Wait, start);
+        self.timeline.states.enter(WaveState::Exec, time + 1);
         time - start
     }
 
     #[inline(always)]
     pub fn ready(&mut self, time: Cycles) {
         if time > self.deaf_until {
-            self.timeline.enter_steadily(WaveState::Stall, time);
+            self.timeline.states.enter(WaveState::Stall, time);
         }
     }
 
@@ -109,7 +110,7 @@ impl Wave {
             return;
         }
         self.before.overtaken = true;
-        self.timeline.rewind(state, since);
+        self.timeline.states.rewind(state, since);
         self.ready(cycle - 1);
         for position in self.timeline.records.len() - redone..self.timeline.records.len() {
             let old = self.timeline.records[position];
@@ -147,9 +148,9 @@ impl Wave {
         self.most_records = self.most_records.max(self.count());
         while self.remove_last(&[Category::Immed]) {}
         let mut times = self.timeline.records.iter().rev().map(|record| record.time);
-        let since = times.next().map_or(self.timeline.since, |last| last - 1);
+        let since = times.next().map_or(self.timeline.states.known_until, |last| last - 1);
         let since = since.max(times.next().unwrap_or(self.timeline.wave.begin));
-        self.timeline.rewind(WaveState::Stall, since);
+        self.timeline.states.rewind(WaveState::Stall, since);
         self.remove_last(&[Category::Vmem, Category::Lds, Category::Smem]);
         self.deaf_until = Cycles::MAX;
     }
@@ -183,7 +184,7 @@ impl Wave {
     /// `s_endpgm` sends no token, so its record is what remains of the wave's life.
     pub fn end(&mut self, time: Cycles) {
         let timeline = &mut self.timeline;
-        timeline.enter_steadily(WaveState::Empty, time);
+        timeline.states.enter(WaveState::Empty, time);
         timeline.whole &= !self.suspended;
         if let Some(start) = timeline.records.last().map(Executed::end).filter(|&end| end < time && !self.suspended) {
             timeline.push(Category::Message, start, 0, time - start);

@@ -34,15 +34,34 @@ fn each_kind_of_unusable_file_has_its_own_error() {
     assert_eq!(error(&bytes[..5]), Error::Cut { length: 5 });
     assert_eq!(error(&bytes[..8]), Error::Cut { length: 8 });
     assert_eq!(error(b"version https://git-lfs.github.com/spec/v1\n"), Error::Foreign);
+}
 
-    let noise: Vec<u8> = ChaCha8Rng::seed_from_u64(1).random_iter().take(4096).collect();
-    let floats = 1.0_f32.to_le_bytes().repeat(1000);
-    let small_numbers = [6_u64, 16, 1, 0].map(u64::to_le_bytes).concat().repeat(200);
-    let text = b"The quick brown fox jumps over the lazy dog. ".repeat(100);
-    for garbage in [noise, floats, small_numbers, text] {
-        for &generation in Generation::ALL {
-            let (sound, _) = generate(&code, &Plan::on(generation, KERNEL));
-            assert!(matches!(error(&[&sound[..8], &garbage].concat()), Error::Garbage { .. }), "{generation}");
+#[test]
+fn other_data_behind_a_header_is_called_garbage() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut array = |value: &dyn Fn(u32, u32) -> u32| -> Vec<u8> {
+        (0..2048).flat_map(|index| value(index, random.random()).to_le_bytes()).collect()
+    };
+    let mut kinds = vec![
+        array(&|_, noise| noise),
+        array(&|_, noise| noise % 100),
+        array(&|_, noise| if noise % 20 == 0 { noise.rotate_left(7) } else { 0 }),
+        array(&|_, noise| (noise as f32 / 4e9).to_bits()),
+        array(&|_, _| 1.0_f32.to_bits()),
+        array(&|index, _| (index as f32).to_bits()),
+        array(&|index, _| index),
+        [6_u64, 16, 1, 0].map(u64::to_le_bytes).concat().repeat(200),
+        b"The quick brown fox jumps over the lazy dog. ".repeat(100),
+    ];
+    // An array of one number splits into the same tokens without end: waves, markers or counter samples.
+    kinds.extend((1..=255).map(|byte| [byte, 0x04, 0x41, 0x00].repeat(200)));
+
+    let (code, _) = sound();
+    for &generation in Generation::ALL {
+        let (sound, _) = generate(&code, &Plan::on(generation, KERNEL));
+        for garbage in &kinds {
+            let error = try_decode(&[&sound[..8], garbage].concat(), &code, WHOLE).err();
+            assert!(matches!(error, Some(Error::Garbage { .. })), "{generation}, {:x?}: {error:?}", &garbage[..16]);
         }
     }
 }
