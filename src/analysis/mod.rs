@@ -7,6 +7,7 @@ mod barriers;
 mod blame;
 mod control_flow;
 mod exposure;
+mod fifo;
 mod in_flight;
 mod loop_totals;
 mod loop_walk;

@@ -60,9 +60,11 @@ impl Pipes {
 
     fn fill<'a>(&mut self, span: &Range<Cycles>, waves: impl Iterator<Item = &'a mut Spans>) {
         self.window.open(span, self.busy_until);
-        for busy in waves.flat_map(|spans| spans.take_starting_before(span.end)) {
-            self.busy_until = self.busy_until.max(busy.end);
-            self.window.mark(busy);
+        for spans in waves {
+            spans.take_starting_before(span.end, |busy| {
+                self.busy_until = self.busy_until.max(busy.end);
+                self.window.mark(busy.clone());
+            });
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Machine<'a> {
     pub generation: Generation,
     pub loops: &'a LoopCache,
     /// For how long a matrix instruction occupies its unit.
-    pub matrix_cycles: &'a dyn Fn(&Function, &Instruction) -> Option<Cycles>,
+    pub matrix_cycles: &'a (dyn Fn(&Function, &Instruction) -> Option<Cycles> + Sync),
 }
 
 /// A position in [`Steps::loops`].

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::exposure::{Account, Exposure, Share};
+use super::fifo::Fifo;
 use super::loop_totals::{LoopTotals, Phases};
 use super::steps::LoopIndex;
 use crate::model::{Cycles, Wave, WaveEnd};
@@ -20,7 +21,7 @@ pub(super) struct Track {
     /// It may have used the matrix unit at other times too.
     pub matrix_unknown: bool,
     /// Each begins where the one before ends. A wave's own work is never dead time, so it needs none.
-    holds: VecDeque<(Cycles, Account)>,
+    holds: Fifo<(Cycles, Account)>,
     accounted_until: Cycles,
     /// Dead time in which the wave was held at an instruction that is yet to be reported.
     owed: Share,
@@ -47,7 +48,7 @@ impl Track {
             work: Spans::default(),
             matrix: Spans::default(),
             matrix_unknown: false,
-            holds: VecDeque::new(),
+            holds: Fifo::default(),
             accounted_until: wave.begin,
             owed: 0,
             edges: VecDeque::new(),
@@ -59,7 +60,7 @@ impl Track {
     #[inline]
     pub fn hold(&mut self, until: Cycles, account: Account) {
         if until > self.accounted_until {
-            self.holds.push_back((until, account));
+            self.holds.push((until, account));
             self.accounted_until = until;
         }
     }
@@ -85,17 +86,20 @@ impl Track {
         share: u64,
         exposure: &mut Exposure,
     ) {
+        if let Some(&(_, account)) = self.holds.items().first() {
+            exposure.add(account, std::mem::take(&mut self.owed));
+        }
         let (mut charged, mut passed) = (0, 0);
-        for &(until, account) in &self.holds {
+        for &(until, account) in self.holds.items() {
             let dead = dead_before(until.max(span.start).min(span.end));
-            exposure.add(account, Share::from(dead - charged) * Share::from(share) + std::mem::take(&mut self.owed));
+            exposure.add(account, Share::from(dead - charged) * Share::from(share));
             charged = dead;
             if until > span.end {
                 break;
             }
             passed += 1;
         }
-        self.holds.drain(..passed);
+        self.holds.drop_oldest(passed);
         self.owed += Share::from(dead_before(span.end) - charged) * Share::from(share);
     }
 
@@ -116,29 +120,30 @@ impl Track {
 
 /// Busy time, merged where it touches, in the order of its starts.
 #[derive(Default)]
-pub(super) struct Spans(VecDeque<Range<Cycles>>);
+pub(super) struct Spans(Fifo<Range<Cycles>>);
 
 impl Spans {
     #[inline]
     pub fn add(&mut self, span: Range<Cycles>) {
-        match self.0.back_mut() {
+        match self.0.newest() {
             Some(last) if span.start < last.start => self.insert(span),
             Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-            _ => self.0.push_back(span),
+            _ => self.0.push(span),
         }
     }
 
     #[cold]
     fn insert(&mut self, span: Range<Cycles>) {
-        self.0.insert(self.0.partition_point(|other| other.start <= span.start), span);
+        self.0.insert(self.0.items().partition_point(|other| other.start <= span.start), span);
     }
 
     pub fn next_start(&self) -> Option<Cycles> {
-        self.0.front().map(|span| span.start)
+        self.0.items().first().map(|span| span.start)
     }
 
     #[inline]
-    pub fn take_starting_before(&mut self, time: Cycles) -> impl Iterator<Item = Range<Cycles>> {
-        self.0.drain(..self.0.partition_point(|span| span.start < time))
+    pub fn take_starting_before(&mut self, time: Cycles, take: impl FnMut(&Range<Cycles>)) {
+        let count = self.0.items().iter().take_while(|span| span.start < time).map(take).count();
+        self.0.drop_oldest(count);
     }
 }

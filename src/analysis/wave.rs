@@ -79,12 +79,16 @@ impl OpenWave {
     }
 
     /// Adds the gap before each record to `idle`.
+    #[inline(never)]
     pub fn add(&mut self, records: &[Executed], idle: &mut Vec<Cycles>, sums: &mut Sums, around: &mut Surroundings) {
-        let steps = around.steps.steps.as_slice();
-        idle.extend(records.iter().map(|record| match steps.get(record.line.get()) {
-            Some(step) => self.add_placed(record, step, sums, around),
-            None => self.add_unplaced(record, sums, around.track),
-        }));
+        let (steps, first) = (around.steps.steps.as_slice(), idle.len());
+        idle.resize(first + records.len(), 0);
+        for (record, gap) in records.iter().zip(&mut idle[first..]) {
+            *gap = match steps.get(record.line.get()) {
+                Some(step) => self.add_placed(record, step, sums, around),
+                None => self.add_unplaced(record, sums, around.track),
+            };
+        }
         if let Some(last) = records.last() {
             (self.last_seen, self.overtaken_by) = (self.last_seen.max(last.time), 0);
         }
@@ -105,9 +109,9 @@ impl OpenWave {
         phases
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_placed(&mut self, record: &Executed, step: &Step, sums: &mut Sums, around: &mut Surroundings) -> Cycles {
-        let (line, issued) = (record.line, record.time + record.stall);
+        let line = record.line;
         let costs = Costs::of(record, (record.time - self.frontier).max(0));
         self.frontier = self.frontier.max(record.end());
         self.totals += costs;
@@ -124,9 +128,19 @@ impl OpenWave {
         }
         self.previous = line;
 
+        around.track.hold(record.time, Account::placed(line, Hold::Gap));
+        if step.role != Role::Plain {
+            self.play(step.role, record, sums, around);
+        }
+        occupy(around.track, record, step.reasons, Account::placed(line, Hold::Stall));
+        costs.idle
+    }
+
+    #[inline(always)]
+    fn play(&mut self, role: Role, record: &Executed, sums: &mut Sums, around: &mut Surroundings) {
+        let (line, issued) = (record.line, record.time + record.stall);
         let (track, code) = (&mut *around.track, &around.program.lines()[line.get()]);
-        track.hold(record.time, Account::placed(line, Hold::Gap));
-        match step.role {
+        match role {
             Role::Plain => {}
             Role::Jump => self.loops.zone = Zone::NOWHERE,
             Role::Barrier(part) => self.barriers.arrive(record, code.code_id, part),
@@ -152,10 +166,9 @@ impl OpenWave {
                 }
             }
         }
-        occupy(track, record, step.reasons, Account::placed(line, Hold::Stall));
-        costs.idle
     }
 
+    #[inline(never)]
     fn add_unplaced(&mut self, record: &Executed, sums: &mut Sums, track: &mut Track) -> Cycles {
         let reasons = Reason::of_category(record.category);
         let fresh = || UnplacedStretch { totals: CodeTotals::default(), frontier: self.frontier, hides_code: false };
@@ -213,7 +226,7 @@ fn waits_by_itself(instruction: &Instruction) -> bool {
 }
 
 /// Accounts for a record's duration. Only what issues to a pipe does work.
-#[inline]
+#[inline(always)]
 fn occupy(track: &mut Track, record: &Executed, (_, after_stall): (Reason, Reason), stalled: Account) {
     if after_stall == Reason::Issue {
         let issued = record.time + record.stall;

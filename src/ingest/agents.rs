@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::facts::Source;
 use crate::model::{Agent, AgentRef};
 use crate::tables::AgentRow;
 
@@ -11,8 +10,8 @@ pub struct Agents(Vec<Agent>);
 
 impl Agents {
     /// The best source lists them. Others, such as `rocminfo`, add what it lacks about the same chip.
-    pub fn merge(sources: &[Source]) -> Self {
-        let mut lists = sources.iter().map(|source| &source.run.agents).filter(|agents| !agents.is_empty());
+    pub fn merge<'a>(sources: impl Iterator<Item = &'a Vec<Agent>>) -> Self {
+        let mut lists = sources.filter(|agents| !agents.is_empty());
         let mut agents = lists.next().cloned().unwrap_or_default();
         for other in lists.flatten() {
             agents.iter_mut().filter(|agent| agent.target == other.target).for_each(|agent| complete(agent, other));

@@ -6,20 +6,21 @@ use anyhow::{Result, ensure};
 use chrono::Utc;
 use itertools::Itertools;
 
-use super::code::{self, CodeBook, HitCode};
+use super::code::{self, HitCode};
 use super::facts::Facts;
 use super::identity::{self, Identity};
 use super::kernels::Kernels;
 use super::report::health;
 use super::rows::write_table;
 use super::sample_totals::SampleTotals;
-use super::streams::{self, Stream};
-use super::traces::{self, Traced};
+use super::store::Store;
+use super::traced::Traced;
 use super::untraced::UntracedTotals;
 use super::{
-    CaptureReport, Findings, Job, Outcome, Progress, completeness, dispatches, kernel_totals, listed, samples,
+    CaptureReport, Findings, Job, Outcome, Progress, completeness, dispatches, kernel_totals, listed, samples, streams,
+    traces,
 };
-use crate::dataset::{self, Admission, Attempt, Dataset, Submission};
+use crate::dataset::{self, Admission, Dataset, Submission};
 use crate::discover::Capture;
 use crate::model::{Diagnostic, DiagnosticKind, Enumeration, Severity};
 use crate::tables::{
@@ -48,7 +49,7 @@ pub fn ingest(capture: &Capture, job: &Job, dataset: &Dataset, progress: &dyn Pr
         let process = Process { capture: if position == 0 { capture } else { &untraced }, name: &name, facts, job };
         let mut diagnostics = problems.clone();
         let outcome = process.admit_and_store(dataset, &progress, &mut diagnostics);
-        CaptureReport { name, outcome, diagnostics }
+        CaptureReport { name, outcome, diagnostics: diagnostics.into_iter().unique().collect() }
     };
     let reports = processes.iter().enumerate().map(ingest_process).collect();
     // It can only say to stop, and there is nothing left to stop.
@@ -115,18 +116,6 @@ impl Process<'_> {
         let committed = attempt.commit(health)? == dataset::Outcome::Committed;
         Ok(Outcome { capture_id, health, stored: committed.then_some(findings), revised: committed && replaces })
     }
-}
-
-/// What writing a capture's tables needs.
-pub struct Store<'a> {
-    pub capture: &'a Capture,
-    name: &'a str,
-    pub facts: &'a Facts,
-    /// A stream's position here is its `trace_id`.
-    pub streams: &'a [Stream<'a>],
-    pub code: &'a CodeBook<'a>,
-    pub job: &'a Job,
-    pub attempt: &'a Attempt,
 }
 
 impl Store<'_> {

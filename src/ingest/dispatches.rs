@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::capture::Store;
 use super::facts::completed;
 use super::kernels::Kernels;
-use super::traces::Traced;
+use super::store::Store;
+use super::traced::Traced;
 use super::wave_limit;
 use crate::model::{AgentRef, Dispatch, Extent, Generation, Launch, Pc};
 use crate::tables::DispatchRow;

@@ -71,7 +71,8 @@ impl Facts {
 
     fn merge(mut sources: Vec<Source>, note: Option<&KernelNote>) -> Self {
         let measured = sources.iter().positions(|source| source.run.has_records()).collect();
-        let mut facts = Self { measured, agents: Agents::merge(&sources), ..Self::default() };
+        let agents = Agents::merge(sources.iter().map(|source| &source.run.agents));
+        let mut facts = Self { measured, agents, ..Self::default() };
         for Source { run, .. } in &mut sources {
             for object in std::mem::take(&mut run.code_objects) {
                 facts.code_objects.entry(object.id).or_insert(object);

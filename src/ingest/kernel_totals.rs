@@ -6,47 +6,8 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::kernels::Kernels;
-use super::traces::Traced;
-use crate::model::{Cycles, Stay, Wave, WaveEnd};
+use super::traced::{Traced, WaveSums};
 use crate::tables::{DispatchRow, KernelTotalsRow, SizeTotalsRow};
-
-/// What the waves from one entry point did in one trace.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct WaveSums {
-    complete_waves: i64,
-    life: f64,
-    cycles: f64,
-    instructions: f64,
-    /// The first start and the last end, on any compute unit.
-    span: Option<(Cycles, Cycles)>,
-    /// A wave lacks its start or its end, so the kernel ran for longer than the span.
-    is_cut: bool,
-}
-
-impl WaveSums {
-    pub fn add_wave(&mut self, wave: &Wave, end: &WaveEnd, instructions: i64, cycles: Cycles) {
-        // An engine with instruction tracing off still has waves, which would pass for ones that did nothing.
-        if end.complete && instructions > 0 {
-            let life = end.time as f64 - wave.begin as f64;
-            let (cycles, instructions) = (cycles as f64, instructions as f64);
-            self.add(Self { complete_waves: 1, life, cycles, instructions, ..Self::default() });
-        }
-    }
-
-    pub fn add_stay(&mut self, stay: &Stay) {
-        let span = stay.begin.zip(stay.end);
-        self.add(Self { span, is_cut: span.is_none(), ..Self::default() });
-    }
-
-    fn add(&mut self, other: Self) {
-        self.complete_waves += other.complete_waves;
-        self.life += other.life;
-        self.cycles += other.cycles;
-        self.instructions += other.instructions;
-        self.span = self.span.into_iter().chain(other.span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        self.is_cut |= other.is_cut;
-    }
-}
 
 /// The work-items of a launch and of its workgroups.
 type Size = (Option<i64>, Option<i64>);
@@ -102,53 +63,70 @@ pub fn rows(
     (by_kernel.collect(), totals.iter().flat_map(|(&kernel_id, totals)| size_rows(kernel_id, totals)).collect())
 }
 
-fn times(launches: &[&DispatchRow], serialized: bool) -> impl Iterator<Item = (Size, f64)> {
-    launches.iter().filter(move |launch| launch.serialized == serialized).filter_map(|launch| {
-        let ns = launch.end_ns?.checked_sub(launch.start_ns?).filter(|&ns| ns > 0)?;
-        Some((size_of(launch), ns as f64))
-    })
+/// The values from which both tables take their times and spans.
+#[derive(Default)]
+struct Timings {
+    plain_ns: Vec<f64>,
+    serialized_ns: Vec<f64>,
+    spans: Vec<f64>,
 }
 
-fn size_rows(kernel_id: Option<i64>, Totals { launches, spans, .. }: &Totals) -> Vec<SizeTotalsRow> {
-    let mut sizes = BTreeMap::<Size, [Vec<f64>; 3]>::new();
-    times(launches, false).for_each(|(size, ns)| sizes.entry(size).or_default()[0].push(ns));
-    times(launches, true).for_each(|(size, ns)| sizes.entry(size).or_default()[1].push(ns));
-    spans.iter().for_each(|&(size, cycles)| sizes.entry(size).or_default()[2].push(cycles));
-    let rows = sizes.into_iter().map(|((grid_size, workgroup_size), [plain, serialized, spans])| SizeTotalsRow {
-        kernel_id,
-        grid_size,
-        workgroup_size,
-        plain_calls: plain.len() as i64,
-        mean_plain_ns: mean(&plain),
-        stddev_plain_ns: standard_deviation(&plain),
-        serialized_calls: serialized.len() as i64,
-        mean_serialized_ns: mean(&serialized),
-        stddev_serialized_ns: standard_deviation(&serialized),
-        spans: spans.len() as i64,
-        mean_span: mean(&spans),
-        stddev_span: standard_deviation(&spans),
-    });
-    rows.collect()
+impl Timings {
+    /// Keeps apart those whose launch sizes have different keys.
+    fn by<K: Ord>(Totals { launches, spans, .. }: &Totals, key: impl Fn(Size) -> K) -> BTreeMap<K, Self> {
+        let mut groups = BTreeMap::<K, Self>::new();
+        for launch in launches {
+            let ns = launch.end_ns.zip(launch.start_ns).and_then(|(end, start)| end.checked_sub(start));
+            let Some(ns) = ns.filter(|&ns| ns > 0) else { continue };
+            let group = groups.entry(key(size_of(launch))).or_default();
+            if launch.serialized { &mut group.serialized_ns } else { &mut group.plain_ns }.push(ns as f64);
+        }
+        spans.iter().for_each(|&(size, cycles)| groups.entry(key(size)).or_default().spans.push(cycles));
+        groups
+    }
+
+    fn row(&self, kernel_id: Option<i64>, (grid_size, workgroup_size): Size) -> SizeTotalsRow {
+        let Self { plain_ns, serialized_ns, spans } = self;
+        SizeTotalsRow {
+            kernel_id,
+            grid_size,
+            workgroup_size,
+            plain_calls: plain_ns.len() as i64,
+            mean_plain_ns: mean(plain_ns),
+            stddev_plain_ns: standard_deviation(plain_ns),
+            serialized_calls: serialized_ns.len() as i64,
+            mean_serialized_ns: mean(serialized_ns),
+            stddev_serialized_ns: standard_deviation(serialized_ns),
+            spans: spans.len() as i64,
+            mean_span: mean(spans),
+            stddev_span: standard_deviation(spans),
+        }
+    }
 }
 
-fn row(kernel_id: Option<i64>, Totals { launches, waves, spans, traced_cus, samples }: &Totals) -> KernelTotalsRow {
-    let [plain, serialized] =
-        [false, true].map(|serialized| times(launches, serialized).map(|(_, ns)| ns).collect_vec());
-    let spans = &spans.iter().map(|&(_, cycles)| cycles).collect_vec();
+fn size_rows(kernel_id: Option<i64>, totals: &Totals) -> impl Iterator<Item = SizeTotalsRow> + use<> {
+    Timings::by(totals, |size| size).into_iter().map(move |(size, timings)| timings.row(kernel_id, size))
+}
+
+fn row(
+    kernel_id: Option<i64>,
+    totals @ Totals { launches, waves, traced_cus, samples, .. }: &Totals,
+) -> KernelTotalsRow {
+    let any_size = Timings::by(totals, |_| ()).remove(&()).unwrap_or_default().row(kernel_id, Size::default());
     let grids = || launches.iter().filter_map(|launch| launch.grid_size);
     let per_wave = |sum: f64| (waves.complete_waves > 0).then(|| sum / waves.complete_waves as f64);
     KernelTotalsRow {
         kernel_id,
         calls: launches.len() as i64,
-        plain_calls: plain.len() as i64,
-        mean_plain_ns: mean(&plain),
-        stddev_plain_ns: standard_deviation(&plain),
-        serialized_calls: serialized.len() as i64,
-        mean_serialized_ns: mean(&serialized),
-        stddev_serialized_ns: standard_deviation(&serialized),
-        spans: spans.len() as i64,
-        mean_span: mean(spans),
-        stddev_span: standard_deviation(spans),
+        plain_calls: any_size.plain_calls,
+        mean_plain_ns: any_size.mean_plain_ns,
+        stddev_plain_ns: any_size.stddev_plain_ns,
+        serialized_calls: any_size.serialized_calls,
+        mean_serialized_ns: any_size.mean_serialized_ns,
+        stddev_serialized_ns: any_size.stddev_serialized_ns,
+        spans: any_size.spans,
+        mean_span: any_size.mean_span,
+        stddev_span: any_size.stddev_span,
         complete_waves: waves.complete_waves,
         mean_wave_life: per_wave(waves.life),
         cycles_per_wave: per_wave(waves.cycles),

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::capture::Store;
 use super::code::{self, HitCode, Unlisted};
 use super::dispatches::TracedLaunch;
 use super::sample_totals::SampleTotals;
+use super::store::Store;
 use super::streams::Covered;
 use super::untraced::UntracedTotals;
 use crate::discover::{Capture, ViewerFolder};

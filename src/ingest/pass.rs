@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::relay::relay;
 use super::streams::{LastFolder, Origin, Stream};
 use super::trace_rows::TraceRows;
-use super::traces::Traced;
+use super::traced::Traced;
 use super::{CodeBook, Progress};
 use crate::analysis::{BatchFindings, Machine, Rollup, TraceTotals};
 use crate::model::{CodeId, Function, Program, TraceBatch, TraceReader};
 use crate::trace::Decoder;
 
-/// An idle thread can write one batch while the next is read. A shorter trace is over before that pays.
+/// Idle threads can analyse and write some batches while the next is read. A shorter trace is over before that pays.
 const SMALLEST_SHARED_BYTES: u64 = 256 << 10;
 
 /// A batch with all that writing it needs.
@@ -20,7 +21,7 @@ const SMALLEST_SHARED_BYTES: u64 = 256 << 10;
 struct Analysed {
     batch: TraceBatch,
     findings: BatchFindings,
-    program: Program,
+    program: Arc<Program>,
 }
 
 pub struct Pass<'a> {
@@ -59,33 +60,31 @@ impl Pass<'_> {
         let code = self.code;
         let matrix_cycles = &|function: &_, instruction: &_| code.matrix_cycles(function, instruction);
         let mut rollup = Rollup::new(Machine { generation: code.generation(), loops: &code.loops, matrix_cycles });
+        let mut program = Arc::new(Program::default());
         let mut read_next = |next: &mut Analysed| {
             if !reader.read(&mut next.batch) {
                 return Ok(false);
             }
-            rollup.add(reader.program(), &next.batch, &mut next.findings);
-            if next.program.lines().len() < reader.program().lines().len() {
-                next.program = reader.program().clone();
+            if program.lines().len() < reader.program().lines().len() {
+                program = Arc::new(reader.program().clone());
             }
+            next.program = Arc::clone(&program);
             self.progress.advance(bytes_done(&reader)).map(|()| true)
         };
-        let mut write = |ready: &Analysed| self.rows.add(&ready.program, &ready.batch, &ready.findings);
+        let mut analyse = |Analysed { batch, findings, program }: &mut Analysed| {
+            rollup.add(program, batch, findings);
+            Ok(())
+        };
+        let mut write = |ready: &mut Analysed| self.rows.add(&ready.program, &ready.batch, &ready.findings);
 
-        let (mut ready, mut next) = (Analysed::default(), Analysed::default());
-        let mut more = read_next(&mut ready)?;
-        while more {
-            if self.stream.bytes < SMALLEST_SHARED_BYTES {
-                write(&ready)?;
-                more = read_next(&mut ready)?;
-            } else {
-                let mut written = Ok(());
-                more = rayon::in_place_scope(|scope| {
-                    scope.spawn(|_| written = write(&ready));
-                    read_next(&mut next)
-                })?;
-                written?;
-                std::mem::swap(&mut ready, &mut next);
+        if self.stream.bytes < SMALLEST_SHARED_BYTES {
+            let mut item = Analysed::default();
+            while read_next(&mut item)? {
+                analyse(&mut item)?;
+                write(&mut item)?;
             }
+        } else {
+            relay(read_next, [&mut analyse, &mut write])?;
         }
         self.rows.add_sums()?;
         let totals = rollup.finish(reader.program());

@@ -7,10 +7,13 @@ use crate::tables::Columns;
 
 /// Enough to spread the cost of a write, and few enough to stay in the cache.
 const ROWS_A_WRITE: usize = 32 << 10;
+/// Rows can repeat a name of many kilobytes.
+const TEXT_BYTES_A_WRITE: usize = 8 << 20;
 
 pub struct Rows<C: Columns> {
     columns: C,
     waiting: usize,
+    text_bytes: usize,
     /// If not, rows are dropped as they come.
     is_kept: bool,
     writer: TableWriter<C>,
@@ -18,10 +21,17 @@ pub struct Rows<C: Columns> {
 
 impl<C: Columns> Rows<C> {
     pub fn new(attempt: &Attempt, part: u32) -> Self {
-        Self { columns: C::default(), waiting: 0, is_kept: attempt.keeps(C::TABLE), writer: attempt.writer(part) }
+        Self {
+            columns: C::default(),
+            waiting: 0,
+            text_bytes: 0,
+            is_kept: attempt.keeps(C::TABLE),
+            writer: attempt.writer(part),
+        }
     }
 
     pub fn push(&mut self, row: C::Row) -> Result<()> {
+        self.text_bytes += C::text_bytes(&row);
         self.append(1, |columns| columns.push(row))
     }
 
@@ -37,8 +47,8 @@ impl<C: Columns> Rows<C> {
         }
         fill(&mut self.columns);
         self.waiting += count;
-        if self.waiting >= ROWS_A_WRITE {
-            self.waiting = 0;
+        if self.waiting >= ROWS_A_WRITE || self.text_bytes >= TEXT_BYTES_A_WRITE {
+            (self.waiting, self.text_bytes) = (0, 0);
             self.writer.write(&mut self.columns)?;
         }
         Ok(())
@@ -55,4 +65,23 @@ pub fn write_table<C: Columns>(attempt: &Attempt, rows: impl IntoIterator<Item =
     let mut table = Rows::<C>::new(attempt, 0);
     table.extend(rows)?;
     table.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::{Admission, Dataset, FileDigest, Submission, digest};
+    use crate::tables::{LabelRow, Labels};
+
+    #[test]
+    fn rows_with_long_text_do_not_pile_up() {
+        let dataset = Dataset::temporary().unwrap();
+        let measurements = vec![FileDigest { name: "a".to_owned(), digest: digest(b"a") }];
+        let admission = dataset.admit(Submission { measurements, ..Submission::default() }).unwrap();
+        let Admission::Write(attempt) = admission else { panic!("known") };
+        let mut rows = Rows::<Labels>::new(&attempt, 0);
+        let row = LabelRow { key: String::new(), value: "x".repeat(TEXT_BYTES_A_WRITE / 8) };
+        rows.extend(std::iter::repeat_n(row, 10)).unwrap();
+        assert_eq!(rows.columns.value.len(), 2);
+    }
 }

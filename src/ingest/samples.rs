@@ -8,12 +8,12 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::Progress;
-use super::capture::Store;
 use super::code::{HitCode, Unlisted};
 use super::kernels::Kernels;
 use super::rows::Rows;
 use super::sample_rows;
 use super::sample_totals::{SampleTotals, Spot};
+use super::store::Store;
 use crate::model::{CodeId, Diagnostic, DiagnosticKind, Pc, Sample, SampleBatch, SampleMethod, Site};
 use crate::tables::{CounterRow, Counters, PcSamples};
 

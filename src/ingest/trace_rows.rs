@@ -14,7 +14,7 @@ use super::marker_rows::{MarkerRows, MarkerTables};
 use super::queue_rows::{QueueRows, QueueTables};
 use super::rows::Rows;
 use super::streams::Stream;
-use super::traces::{EntryUse, Traced};
+use super::traced::{EntryUse, Traced};
 use crate::analysis::{BatchFindings, Residency, TraceTotals, WaveTotals};
 use crate::dataset::Attempt;
 use crate::model::{

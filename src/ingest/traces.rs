@@ -3,49 +3,25 @@
 //! The traces are divided into parts by size alone, and each part has its own files. So no writer is shared, and
 //! what is stored does not depend on the number of threads.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Progress;
-use super::capture::Store;
 use super::dispatch_totals::DispatchTotals;
-use super::kernel_totals::WaveSums;
 use super::kernels::Kernels;
 use super::pass::Pass;
+use super::store::Store;
 use super::streams::{LastFolder, Stream};
 use super::trace_rows::{PartTables, TraceRows};
+use super::traced::Traced;
 use super::untraced::UntracedTotals;
-use crate::model::{Diagnostic, Function, Launch, Pc};
-use crate::tables::TraceRow;
+use crate::model::Diagnostic;
 
 /// Smaller parts would make files that cost more to open than to read.
 const SMALLEST_PART_BYTES: u64 = 16 << 20;
 const MOST_PARTS: u64 = 64;
-
-/// What is left of a trace once its rows are written.
-pub struct Traced {
-    pub row: TraceRow,
-    pub agent: Option<u64>,
-    pub entries: BTreeMap<Pc, EntryUse>,
-    /// Of the waves whose entry point is unknown.
-    pub without_entry: WaveSums,
-    pub launches: Vec<Launch>,
-    /// Those that were hit.
-    pub functions: Vec<Arc<Function>>,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-/// How much ran from an entry point.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct EntryUse {
-    pub kernel_id: Option<i64>,
-    pub instructions: i64,
-    pub stays: i64,
-    pub sums: WaveSums,
-}
 
 /// The results are in the order of the traces.
 pub fn store(

@@ -51,6 +51,12 @@ pub trait Value: Sized {
 
     fn push(self, buffer: &mut Self::Buffer);
 
+    /// How much it holds besides its fixed size.
+    #[inline]
+    fn text_bytes(&self) -> usize {
+        0
+    }
+
     /// Leaves the buffer empty.
     fn take_array(buffer: &mut Self::Buffer) -> ArrayRef;
 }
@@ -97,9 +103,9 @@ impl<T: Default> Extend<Option<T>> for Numbers<T> {
     }
 }
 
-/// Takes the values, and keeps room for as many again.
+/// Takes the values, and keeps room for a longer run of them.
 fn take_values<T>(values: &mut Vec<T>) -> Vec<T> {
-    std::mem::replace(values, Vec::with_capacity(values.len()))
+    std::mem::replace(values, Vec::with_capacity(2 * values.len()))
 }
 
 /// An enumeration travels as a dictionary, so that writing it hashes no strings.
@@ -108,7 +114,7 @@ fn dictionary<E: Enumeration>(keys: UInt8Array) -> ArrayRef {
 }
 
 macro_rules! values {
-    ($([$($generics:tt)*] $type:ty: $column:ident, nullable $nullable:literal, $(choices $choices:expr,)? in $buffer:ty => $array:expr;)+) => {$(
+    ($([$($generics:tt)*] $type:ty: $column:ident, nullable $nullable:literal, $(choices $choices:expr,)? $(text $text:expr,)? in $buffer:ty => $array:expr;)+) => {$(
         impl<$($generics)*> Value for $type {
             const TYPE: ColumnType = ColumnType::$column;
             const NULLABLE: bool = $nullable;
@@ -119,6 +125,11 @@ macro_rules! values {
             fn push(self, buffer: &mut $buffer) {
                 buffer.push(self);
             }
+
+            $(fn text_bytes(&self) -> usize {
+                let text: fn(&Self) -> &str = $text;
+                text(self).len()
+            })?
 
             fn take_array(buffer: &mut $buffer) -> ArrayRef {
                 let convert: fn(&mut $buffer) -> ArrayRef = $array;
@@ -138,8 +149,10 @@ values! {
     [] Option<f64>: Real, nullable true, in Vec<Self> => |rows| Arc::new(Float64Array::from(take(rows)));
     [] bool: Boolean, nullable false, in Vec<Self> => |rows| Arc::new(BooleanArray::from(take(rows)));
     [] Option<bool>: Boolean, nullable true, in Vec<Self> => |rows| Arc::new(BooleanArray::from(take(rows)));
-    [] String: Text, nullable false, in Vec<Self> => |rows| Arc::new(StringArray::from(take(rows)));
-    [] Option<String>: Text, nullable true, in Vec<Self> => |rows| Arc::new(StringArray::from(take(rows)));
+    [] String: Text, nullable false, text String::as_str, in Vec<Self> => |rows| Arc::new(StringArray::from(take(rows)));
+    [] Option<String>: Text, nullable true, text |text| text.as_deref().unwrap_or_default(), in Vec<Self> => |rows| {
+        Arc::new(StringArray::from(take(rows)))
+    };
     [] Timestamp: Timestamp, nullable false, in Vec<Self> => |rows| {
         let micros = rows.drain(..).map(|time| time.timestamp_micros());
         Arc::new(TimestampMicrosecondArray::from_iter_values(micros).with_timezone(UTC))

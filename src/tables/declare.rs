@@ -101,6 +101,8 @@ pub trait Columns: Default + Send {
 
     fn push(&mut self, row: Self::Row);
 
+    fn text_bytes(row: &Self::Row) -> usize;
+
     /// Empties the buffers into an array for each column after `capture_id`.
     /// An enumeration comes as a dictionary with `u8` keys.
     fn take_arrays(&mut self) -> Vec<ArrayRef>;
@@ -146,6 +148,11 @@ macro_rules! tables {
             #[inline]
             fn push(&mut self, row: $row) {
                 $($crate::tables::column::Value::push(row.$column, &mut self.$column);)+
+            }
+
+            #[inline]
+            fn text_bytes(row: &$row) -> usize {
+                0 $(+ $crate::tables::column::Value::text_bytes(&row.$column))+
             }
 
             fn take_arrays(&mut self) -> Vec<arrow::array::ArrayRef> {

@@ -18,7 +18,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::pages;
 
-pub const PAGE_ROWS: usize = 1 << 15;
+pub const PAGE_ROWS: usize = 48_000;
 
 /// Past this, a chunk's later pages hold deltas. One more page of new values still fits 16-bit indices.
 const DICTIONARY_LIMIT: usize = 1 << 14;
@@ -45,7 +45,7 @@ impl IntegerChunk {
         let mut chunk = Self::new(descriptor);
         chunk.dictionary.index(value);
         let mut body = Vec::new();
-        pages::first_index(&mut body, rows);
+        pages::runs(&mut body, [(0, rows)], 1);
         chunk.pages.push(&body, rows, Encoding::RLE_DICTIONARY, compressor)?;
         Ok(chunk)
     }
@@ -54,16 +54,22 @@ impl IntegerChunk {
     pub fn write(&mut self, array: &Int64Array, compressor: &mut Compressor) -> Result<()> {
         let (mut body, values) = self.pages.begin(array);
         let use_deltas = *self.use_deltas.get_or_insert_with(|| mostly_rises(&values));
-        let encoding = if use_deltas || self.dictionary.values.len() > DICTIONARY_LIMIT {
-            self.bounds = widened(self.bounds, &values);
-            pages::deltas(&mut body, &values);
-            Encoding::DELTA_BINARY_PACKED
-        } else {
-            let indices = values.iter().map(|&value| self.dictionary.index(value)).collect_vec();
-            pages::indices(&mut body, &indices, self.dictionary.values.len());
-            Encoding::RLE_DICTIONARY
-        };
-        self.pages.push(&body, array.len(), encoding, compressor)
+        if use_deltas || self.dictionary.values.len() > DICTIONARY_LIMIT {
+            let bounds = pages::deltas(&mut body, &values);
+            self.bounds = bounds.map_or(self.bounds, |bounds| widened(self.bounds, &bounds));
+            return self.pages.push(&body, array.len(), Encoding::DELTA_BINARY_PACKED, compressor);
+        }
+        match pages::long_runs(&values) {
+            Some(runs) => {
+                let runs = runs.into_iter().map(|(value, length)| (self.dictionary.index(value), length)).collect_vec();
+                pages::runs(&mut body, runs, self.dictionary.values.len());
+            }
+            None => {
+                let indices = self.dictionary.indices(&values);
+                pages::indices(&mut body, &indices, self.dictionary.values.len());
+            }
+        }
+        self.pages.push(&body, array.len(), Encoding::RLE_DICTIONARY, compressor)
     }
 
     pub fn bytes(&self) -> usize {
@@ -114,14 +120,25 @@ impl Dictionary {
         Self { values: Vec::new(), indices: HashMap::default(), recent: Box::new([0; Self::RECENT]) }
     }
 
-    #[inline]
-    fn index(&mut self, value: i64) -> u16 {
-        let guess = self.recent[value as usize % Self::RECENT];
-        if self.values.get(usize::from(guess)) == Some(&value) { guess } else { self.look_up(value) }
+    fn indices(&mut self, values: &[i64]) -> Vec<u16> {
+        let mut indices = vec![0; values.len()];
+        let mut done = 0;
+        loop {
+            // With no call in it, this loop keeps the dictionary's tables in registers.
+            let pairs = indices[done..].iter_mut().zip(&values[done..]);
+            done += pairs.map_while(|(index, &value)| self.guess(value).map(|guess| *index = guess)).count();
+            let Some(&value) = values.get(done) else { return indices };
+            self.index(value);
+        }
     }
 
-    #[cold]
-    fn look_up(&mut self, value: i64) -> u16 {
+    #[inline]
+    fn guess(&self, value: i64) -> Option<u16> {
+        let guess = self.recent[value as usize % Self::RECENT];
+        (self.values.get(usize::from(guess)) == Some(&value)).then_some(guess)
+    }
+
+    fn index(&mut self, value: i64) -> u16 {
         let index = *self.indices.entry(value).or_insert_with(|| {
             self.values.push(value);
             (self.values.len() - 1) as u16
@@ -144,7 +161,12 @@ impl EnumerationChunk {
 
     pub fn write(&mut self, keys: &UInt8Array, compressor: &mut Compressor) -> Result<()> {
         let (mut body, values) = self.pages.begin(keys);
-        pages::indices(&mut body, &values.iter().map(|&key| key.into()).collect_vec(), self.names.len());
+        match pages::long_runs(&values) {
+            Some(runs) => {
+                pages::runs(&mut body, runs.into_iter().map(|(key, length)| (key.into(), length)), self.names.len())
+            }
+            None => pages::indices(&mut body, &values, self.names.len()),
+        }
         self.pages.push(&body, keys.len(), Encoding::RLE_DICTIONARY, compressor)
     }
 
@@ -179,7 +201,7 @@ impl Pages {
 
     /// Returns the start of a page's body, and the values that must follow: those that are not null.
     fn begin<'a, T: ArrowPrimitiveType>(&mut self, array: &'a PrimitiveArray<T>) -> (Vec<u8>, Cow<'a, [T::Native]>) {
-        let mut body = Vec::with_capacity(2 * array.len());
+        let mut body = Vec::with_capacity(3 * array.len());
         let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
         if self.descriptor.max_def_level() > 0 {
             pages::definition_levels(&mut body, array.len(), nulls);

@@ -66,11 +66,13 @@ impl<W: Write + Send> FileEncoder<W> {
     pub fn write(&mut self, arrays: &[ArrayRef]) -> Result<()> {
         let rows = arrays.first().map_or(0, |array| array.len());
         ensure!(arrays.iter().all(|array| array.len() == rows), "its columns differ in length");
-        for start in (0..rows).step_by(PAGE_ROWS) {
+        // A short page costs nearly as much as a full one, so none is left over.
+        let page_rows = rows.div_ceil(rows.div_ceil(PAGE_ROWS).max(1)).max(1);
+        for start in (0..rows).step_by(page_rows) {
             if self.group.is_empty() {
                 self.open_group()?;
             }
-            let length = PAGE_ROWS.min(rows - start);
+            let length = page_rows.min(rows - start);
             for ((chunk, array), field) in self.group.iter_mut().zip(arrays).zip(self.schema.fields().iter().skip(1)) {
                 let page = array.slice(start, length);
                 match chunk {

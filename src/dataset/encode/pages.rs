@@ -26,28 +26,48 @@ pub fn definition_levels(page: &mut Vec<u8>, rows: usize, nulls: Option<&NullBuf
     page.extend(levels);
 }
 
-/// `RLE_DICTIONARY`: positions in a dictionary of `entries` values.
-pub fn indices(page: &mut Vec<u8>, indices: &[u16], entries: usize) {
-    let width = if entries <= 256 { 1 } else { 2 };
-    page.push(8 * width as u8);
-    let changes: u32 = indices.iter().zip(indices.iter().skip(1)).map(|(a, b)| u32::from(a != b)).sum();
-    if changes as usize * SHORTEST_MEAN_RUN <= indices.len() {
-        indices.chunk_by(|a, b| a == b).for_each(|same| run(page, same.len(), same[0], width));
-        return;
+/// Each run of equal values with its length, or `None` as soon as they turn out short.
+pub fn long_runs<T: Copy + PartialEq>(values: &[T]) -> Option<Vec<(T, usize)>> {
+    /// So that a few short runs at the start do not decide it.
+    const SLACK: usize = 64;
+    let (mut runs, mut rest) = (Vec::new(), values);
+    while let Some(&first) = rest.first() {
+        let same = [first; 16];
+        let whole = same.len() * rest.as_chunks().0.iter().take_while(|&chunk| *chunk == same).count();
+        let length = whole + rest[whole..].iter().take_while(|&&value| value == first).count();
+        runs.push((first, length));
+        rest = &rest[length..];
+        if runs.len() > SLACK + (values.len() - rest.len()) / SHORTEST_MEAN_RUN {
+            return None;
+        }
     }
+    (runs.len() <= 1 + values.len() / SHORTEST_MEAN_RUN).then_some(runs)
+}
+
+/// `RLE_DICTIONARY`: runs of a position in a dictionary of `entries` values.
+pub fn runs(page: &mut Vec<u8>, runs: impl IntoIterator<Item = (u16, usize)>, entries: usize) {
+    let width = index_width(page, entries);
+    runs.into_iter().for_each(|(index, length)| run(page, length, index, width));
+}
+
+/// `RLE_DICTIONARY`: a position for each row.
+pub fn indices<T: Copy + Into<u16>>(page: &mut Vec<u8>, indices: &[T], entries: usize) {
+    let width = index_width(page, entries);
     packed_header(page, indices.len());
     let end = page.len() + indices.len().next_multiple_of(8) * width;
+    let indices = indices.iter().map(|&index| index.into());
     match width {
-        1 => page.extend(indices.iter().map(|&index| index as u8)),
-        _ => page.extend(indices.iter().flat_map(|index| index.to_le_bytes())),
+        1 => page.extend(indices.map(|index| index as u8)),
+        _ => page.extend(indices.flat_map(u16::to_le_bytes)),
     }
     page.resize(end, 0);
 }
 
-/// `RLE_DICTIONARY`: the first entry, in every row.
-pub fn first_index(page: &mut Vec<u8>, rows: usize) {
-    page.push(8);
-    run(page, rows, 0, 1);
+/// Writes it in bits, and returns it in bytes.
+fn index_width(page: &mut Vec<u8>, entries: usize) -> usize {
+    let width = if entries <= 256 { 1 } else { 2 };
+    page.push(8 * width);
+    width.into()
 }
 
 fn run(page: &mut Vec<u8>, length: usize, value: u16, width: usize) {
@@ -60,20 +80,26 @@ fn packed_header(page: &mut Vec<u8>, values: usize) {
     varint(page, (values.div_ceil(8) as u64) << 1 | 1);
 }
 
-/// `DELTA_BINARY_PACKED`. Its arithmetic wraps.
-pub fn deltas(page: &mut Vec<u8>, values: &[i64]) {
+/// `DELTA_BINARY_PACKED`. Its arithmetic wraps. Returns the least and the greatest value.
+pub fn deltas(page: &mut Vec<u8>, values: &[i64]) -> Option<[i64; 2]> {
     let (&first, rest) = values.split_first().unwrap_or((&0, &[]));
     for number in [DELTA_BLOCK, MINIBLOCKS, values.len()] {
         varint(page, number as u64);
     }
     zigzag(page, first);
+    let mut bounds = [first; 2];
     for (block, before) in rest.chunks(DELTA_BLOCK).zip(values.chunks(DELTA_BLOCK)) {
-        let mut steps = [0; DELTA_BLOCK];
+        // A step to or from a negative value can wrap, so that counts as a fall.
+        let (mut steps, mut signs) = ([0; DELTA_BLOCK], before[0]);
         for ((step, value), before) in steps.iter_mut().zip(block).zip(before) {
             *step = value.wrapping_sub(*before);
+            signs |= *step | value;
         }
+        let extremes = if signs >= 0 { &block[block.len() - 1..] } else { block };
+        bounds = extremes.iter().fold(bounds, |[least, greatest], &value| [least.min(value), greatest.max(value)]);
         delta_block(page, &mut steps, block.len());
     }
+    (!values.is_empty()).then_some(bounds)
 }
 
 fn delta_block(page: &mut Vec<u8>, steps: &mut [i64; DELTA_BLOCK], length: usize) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::CodeBook;
-use crate::ingest::traces::Traced;
+use crate::ingest::traced::Traced;
 use crate::model::{CodeObjectId, CodeSource, Diagnostic, DiagnosticKind, Pc};
 
 pub fn diagnostics(book: &CodeBook, traced: &[Traced]) -> Vec<Diagnostic> {

@@ -8,10 +8,10 @@ use super::loop_rows::loop_rows;
 use super::{CodeBook, HitCode, Placed, Unlisted, missing, sources};
 use crate::code_object::demangle;
 use crate::import::listing;
-use crate::ingest::capture::Store;
 use crate::ingest::kernels::Kernels;
 use crate::ingest::rows::{Rows, write_table};
-use crate::ingest::traces::Traced;
+use crate::ingest::store::Store;
+use crate::ingest::traced::Traced;
 use crate::model::{CodeObjectId, Diagnostic, DiagnosticKind, Frame, Function, Pc};
 use crate::tables::{Code, CodeObjectRow, CodeObjects, CodeRow, Loops, SourceMappingRow, SourceMappings};
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::discover::{Capture, InputFile};
 use crate::import::{snapshots, whole_text};
-use crate::ingest::capture::Store;
 use crate::ingest::rows::Rows;
+use crate::ingest::store::Store;
 use crate::model::{Diagnostic, DiagnosticKind, limits};
 use crate::tables::{SourceLineRow, SourceLines};
 

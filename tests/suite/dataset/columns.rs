@@ -62,11 +62,14 @@ fn sample(value: Option<i64>) -> PcSampleRow {
 
 #[test]
 fn integers_of_every_shape_round_trip_with_nulls() {
-    let shapes: [fn(i64, i64) -> i64; 8] = [
+    let shapes: [fn(i64, i64) -> i64; 11] = [
         |_, _| -5,
         |row, _| row,
         |row, _| row / 100,
         |row, _| row % 300,
+        |row, _| if row < 40 { row % 2 } else { 7 - row / 200 },
+        |row, _| (i64::MAX - 100).wrapping_add(row),
+        |row, _| if row == 70 { 0 } else { 5 + row },
         |_, random| random % 100,
         |_, random| random,
         |row, random| if row % 50 == 49 { random >> (row % 64) } else { row * row },
@@ -84,7 +87,7 @@ fn integers_of_every_shape_round_trip_with_nulls() {
 #[test]
 fn a_long_table_is_cut_into_row_groups_and_outgrows_a_dictionary() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    let rows = (0..270_000).map(|row| WaveStateRow {
+    let rows = (0..320_000).map(|row| WaveStateRow {
         wave_id: row / 3000,
         time: row * 4 % 100_000,
         state: WaveState::ALL[random.random_range(0..WaveState::ALL.len())],
