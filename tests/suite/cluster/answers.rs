@@ -140,7 +140,7 @@ fn executors_read_all_files_and_only_those_of_the_captures_asked_for() {
     assert_eq!(all.iter().find(|scan| !scan.contains(ODD_NAME)), None);
 
     let id = fixture.capture_id("first");
-    let [scan] = &scans(&format!("from code where capture_id = {id}"))[..] else { panic!() };
+    let [scan] = &scans(&format!("select * from code where capture_id = {id}"))[..] else { panic!() };
     assert_eq!((scan.matches(".parquet").count(), scan.matches(&format!("code/{id}-")).count()), (1, 1), "{scan}");
 }
 
@@ -173,7 +173,7 @@ fn everything_on_s3_without_sending_keys() {
     let cluster = Cluster::without_executors("", Some(server.endpoint())).with_executors("");
     let shell = || {
         let mut shell = cluster.on(wavelake(["shell", &server.url(ODD_NAME)]));
-        server.configure(&mut shell.0);
+        seaweed::configure(&mut shell.0, &server.endpoint());
         shell
     };
     assert!(shell().stdin("from waves;").exits_with(1).stderr.contains("add --executor-keys"));
