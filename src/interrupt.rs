@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -53,10 +53,14 @@ pub fn take() -> bool {
 pub fn wait_for<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
     let (sender, outcome) = mpsc::channel();
     thread::Builder::new().spawn(move || sender.send(work()))?;
+    receive(&outcome)?
+}
+
+fn receive<T>(outcome: &Receiver<T>) -> io::Result<T> {
     loop {
         match outcome.recv_timeout(POLL_PERIOD) {
             Err(RecvTimeoutError::Timeout) => check()?,
-            done => return done.map_err(io::Error::other)?,
+            done => return done.map_err(io::Error::other),
         }
     }
 }
@@ -83,29 +87,45 @@ impl<W: Write> Write for Checked<W> {
 }
 
 /// Writes to a pipe or a terminal, and gives up at Ctrl-C even if nobody is reading. It needs a buffer in front.
-pub struct Abandonable<W>(Arc<W>);
+pub struct Abandonable {
+    chunks: Sender<Vec<u8>>,
+    outcomes: Receiver<io::Result<()>>,
+    /// One chunk is written while the caller makes the next.
+    is_writing: bool,
+}
 
-impl<W> Abandonable<W> {
-    pub fn new(writer: W) -> Self {
-        Self(Arc::new(writer))
+impl Abandonable {
+    pub fn new(mut writer: impl Write + Send + 'static) -> io::Result<Self> {
+        let ((chunks, to_write), (written, outcomes)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
+        thread::Builder::new().spawn(move || {
+            to_write.iter().try_for_each(|chunk| written.send(writer.write_all(&chunk).and_then(|()| writer.flush())))
+        })?;
+        Ok(Self { chunks, outcomes, is_writing: false })
     }
 }
 
-impl<W: Send + Sync + 'static> Write for Abandonable<W>
-where
-    for<'a> &'a W: Write,
-{
+impl Write for Abandonable {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         check()?;
-        let (writer, copy) = (self.0.clone(), bytes.to_vec());
-        wait_for(move || {
-            let mut writer = &*writer;
-            writer.write_all(&copy).and_then(|()| writer.flush())
-        })?;
+        self.flush()?;
+        self.chunks.send(bytes.to_vec()).map_err(io::Error::other)?;
+        self.is_writing = true;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        if !self.is_writing {
+            return Ok(());
+        }
+        let outcome = receive(&self.outcomes)?;
+        self.is_writing = false;
+        outcome
+    }
+}
+
+impl Drop for Abandonable {
+    fn drop(&mut self) {
+        // Whoever cares about the outcome has flushed.
+        let _ = self.flush();
     }
 }

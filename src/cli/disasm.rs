@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let name = || args.file.display().to_string();
     let file = InputFile::new(&args.file, true).with_context(name)?;
     let bytes = Bytes::from_owner(file.contents().map_err(|problem| anyhow!(problem.message)).with_context(name)?);
-    let out = BufWriter::with_capacity(1 << 18, crate::interrupt::Abandonable::new(io::stdout()));
+    let out = BufWriter::with_capacity(1 << 18, crate::interrupt::Abandonable::new(io::stdout())?);
     let mut listing = Listing { args: &args, out, seen: Seen::default() };
     let mut status = Status::Done;
     for found in code_object::embedded(bytes) {

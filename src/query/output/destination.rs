@@ -35,7 +35,7 @@ impl Destination {
     /// No path, or `-`, is stdout.
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-            return Ok(Self { is_stdout: true, ..Self::stream::<io::Stdout>(io::stdout()) });
+            return Ok(Self { is_stdout: true, ..Self::stream(io::stdout())? });
         };
         let file = Self::file(path).map_err(|error| cannot_write(path, error))?;
         Ok(Self { path: Some(path.to_owned()), ..file })
@@ -57,12 +57,9 @@ impl Destination {
         Self { writer, is_terminal, is_stdout: false, path: None, pending: None }
     }
 
-    fn stream<W: IsTerminal + Send + Sync + 'static>(writer: W) -> Self
-    where
-        for<'a> &'a W: Write,
-    {
+    fn stream(writer: impl Write + IsTerminal + Send + 'static) -> io::Result<Self> {
         let is_terminal = writer.is_terminal();
-        Self::new(Abandonable::new(writer), is_terminal)
+        Ok(Self::new(Abandonable::new(writer)?, is_terminal))
     }
 
     fn file(path: &Path) -> io::Result<Self> {
@@ -71,7 +68,7 @@ impl Destination {
         // A device or a pipe cannot be replaced.
         if is_descriptor || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             let path = path.to_owned();
-            return interrupt::wait_for(|| File::options().append(true).open(path)).map(Self::stream::<File>);
+            return interrupt::wait_for(|| File::options().append(true).open(path)).and_then(Self::stream);
         }
         let target = permitted(path)?;
         let (file, temporary) = tempfile::Builder::new()
