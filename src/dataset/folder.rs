@@ -16,7 +16,9 @@ use super::catalog::Catalog;
 use super::encode;
 use super::manifest::{TableFile, objects};
 use super::stage::Stage;
-use super::store::{self, COMMITS, Cannot, Commit, EMPTY_FILE, LOCK_FILE, Lock, Store, VERSION_FILE, concurrently};
+use super::store::{
+    self, COMMITS, Cannot, Commit, EMPTY_FILE, LOCK_FILE, LOG, Lock, Store, VERSION_FILE, concurrently,
+};
 use super::verify::Depth;
 use crate::tables;
 
@@ -237,6 +239,9 @@ impl Lock for WriteLock<'_> {
     fn publish(&mut self, catalog: &mut Catalog, commit: &Commit) -> Result<bool> {
         let stamp = format!("{:016x}\n", rand::random::<u64>()).into_bytes();
         self.file.rewind().and_then(|()| self.file.write_all(&stamp)).cannot("write", &self.path)?;
+        // A bucket's log would not know of this commit if it were copied back.
+        let log = self.folder.root.join(LOG);
+        unless_missing(fs::remove_dir_all(&log)).cannot("remove", &log)?;
         let published = self.folder.move_into_place(commit);
         let settled = if published.is_ok() {
             catalog.add(commit.manifest.clone().into());

@@ -27,6 +27,8 @@ pub(super) const VERSION_FILE: &str = "wavelake.json";
 pub(super) const LOCK_FILE: &str = "_wavelake.lock";
 pub(super) const COMMITS: &str = "_commits";
 pub(super) const INDEX: &str = "_index";
+/// Only writers to a bucket keep it.
+pub(super) const LOG: &str = "_log";
 /// Gives other readers the schema of a table that has no rows. No capture has the id 0.
 pub(super) const EMPTY_FILE: &str = "0-empty-0.parquet";
 

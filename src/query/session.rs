@@ -240,7 +240,7 @@ impl Session {
         let frame = self.context.execute_logical_plan(plan).await.map_err(plain)?;
         #[cfg(feature = "cluster")]
         let frame = super::cluster::with_sound_subqueries(frame)?;
-        tuning::tuned(frame, scope, self.is_canned)?.execute_stream().await.map_err(plain)
+        tuning::tuned(frame, scope, self.is_canned).await?.execute_stream().await.map_err(plain)
     }
 }
 

@@ -7,8 +7,10 @@ use datafusion::datasource::source_as_provider;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::logical_expr::{EmptyRelation, LogicalPlan};
 use datafusion::prelude::DataFrame;
+use itertools::Itertools;
 
 use super::provider::DatasetTable;
+use super::remote::aside;
 use super::scope::Scope;
 use crate::tables::{Role, Table};
 
@@ -28,11 +30,11 @@ const IDLE_RULES: [&str; 8] = [
     "ProjectionPushdown",
 ];
 
-pub(super) fn tuned(frame: DataFrame, scope: &Scope, is_canned: bool) -> Result<DataFrame> {
+pub(super) async fn tuned(frame: DataFrame, scope: &Scope, is_canned: bool) -> Result<DataFrame> {
     let (mut state, mut plan) = frame.into_parts();
-    let reads_detail = scans(&plan, |table| table.role == Role::Detail)?;
+    let tables = scanned_tables(&plan)?;
     let optimizer = &mut state.config_mut().options_mut().optimizer;
-    if reads_detail {
+    if tables.iter().any(|table| table.role == Role::Detail) {
         optimizer.hash_join_single_partition_threshold_rows = WHOLE_SIDE_ROWS;
         optimizer.hash_join_single_partition_threshold = WHOLE_SIDE_BYTES;
         // The range of a join's keys skips row groups. It is simplified again for each file, which only pays here.
@@ -41,7 +43,7 @@ pub(super) fn tuned(frame: DataFrame, scope: &Scope, is_canned: bool) -> Result<
     } else if is_canned {
         // They are written to need no second pass.
         optimizer.max_passes = 1;
-        plan = without_empty_tables(plan, scope)?;
+        plan = without_empty_tables(plan, &tables, scope).await?;
         state = with_fewer_rules(state);
     }
     Ok(DataFrame::new(state, plan))
@@ -58,28 +60,33 @@ fn with_fewer_rules(state: SessionState) -> SessionState {
 }
 
 /// The optimiser then drops all that is built on them, such as the part of a query that is for another kind of recording.
-fn without_empty_tables(plan: LogicalPlan, scope: &Scope) -> Result<LogicalPlan> {
-    let emptied = plan.transform_up_with_subqueries(|node| {
-        let Some(table) = scanned(&node).filter(|table| table.role == Role::Plain) else {
-            return Ok(Transformed::no(node));
-        };
-        let snapshot = scope.snapshot_for(table);
-        // The scan reports a manifest that cannot be read.
-        if !snapshot.files(table).is_ok_and(|files| files.is_empty()) {
-            return Ok(Transformed::no(node));
+async fn without_empty_tables(plan: LogicalPlan, tables: &[&'static Table], scope: &Scope) -> Result<LogicalPlan> {
+    let mut empty = Vec::new();
+    for &table in tables.iter().filter(|table| table.role == Role::Plain) {
+        let snapshot = scope.snapshot_for(table).clone();
+        scope.note_scan(table, &snapshot);
+        if aside(scope.dataset(), move || snapshot.files(table)).await?.is_empty() {
+            empty.push(table.name);
         }
-        scope.note_scan(table, snapshot);
-        let empty = EmptyRelation { produce_one_row: false, schema: node.schema().clone() };
-        Ok(Transformed::yes(LogicalPlan::EmptyRelation(empty)))
+    }
+    let emptied = plan.transform_up_with_subqueries(|node| {
+        Ok(if scanned(&node).is_some_and(|table| empty.contains(&table.name)) {
+            let schema = node.schema().clone();
+            Transformed::yes(LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema }))
+        } else {
+            Transformed::no(node)
+        })
     });
     Ok(emptied?.data)
 }
 
-fn scans(plan: &LogicalPlan, is_wanted: impl Fn(&Table) -> bool) -> Result<bool> {
-    let end = plan.apply_with_subqueries(|node| {
-        Ok(if scanned(node).is_some_and(&is_wanted) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
-    });
-    Ok(end? == TreeNodeRecursion::Stop)
+fn scanned_tables(plan: &LogicalPlan) -> Result<Vec<&'static Table>> {
+    let mut tables = Vec::new();
+    plan.apply_with_subqueries(|node| {
+        tables.extend(scanned(node));
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    Ok(tables.into_iter().unique_by(|table| table.name).collect())
 }
 
 fn scanned(node: &LogicalPlan) -> Option<&'static Table> {

@@ -17,10 +17,8 @@ use crate::dataset::catalog::Catalog;
 use crate::dataset::locked;
 use crate::dataset::manifest::{Manifest, objects};
 use crate::dataset::stage::Stage;
-use crate::dataset::store::{Cannot, Commit, Lock, Store};
+use crate::dataset::store::{Cannot, Commit, LOG, Lock, Store};
 use crate::interrupt;
-
-const LOG: &str = "_log";
 
 /// Names count down from this, so that a listing starts with the newest entry.
 const FIRST_NAME: u64 = 999_999_999_999;

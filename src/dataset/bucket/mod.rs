@@ -79,6 +79,7 @@ impl Bucket {
 
         let mut version = bucket.client.get(VERSION_FILE)?;
         if version.is_none() && may_create {
+            bucket.refuse_table_prefix()?;
             bucket.lay_out()?;
             version = bucket.client.get(VERSION_FILE)?;
         }
@@ -100,6 +101,24 @@ impl Bucket {
             honours_conditions: AtomicBool::new(false),
             position: Mutex::default(),
         })
+    }
+
+    /// Other readers would take the new dataset's files for rows of that table.
+    fn refuse_table_prefix(&self) -> Result<()> {
+        let parts: Vec<_> = self.prefix().split('/').collect();
+        for depth in (0..parts.len()).filter(|&depth| tables::named(parts[depth]).is_some()) {
+            let above = parts[..depth].join("/");
+            let url = format!("s3://{}/{above}", self.name);
+            let outer = Self::connect(&self.name, Key::parse(&above)?, &url)?;
+            // Keys that are confined to this prefix cannot tell.
+            let is_dataset = outer.exists(VERSION_FILE).unwrap_or(false);
+            ensure!(
+                !is_dataset,
+                "{} is inside a table of the dataset {url}; name a prefix outside it",
+                self.root().display()
+            );
+        }
+        Ok(())
     }
 
     /// Any number of writers can do this at once. The version file comes last, so that nobody opens half a dataset.

@@ -54,7 +54,9 @@ fn a_copy_either_way_is_a_working_dataset() {
     let Some(machine) = Machine::new("copies") else { return };
     machine.ingest("a").succeeds();
     machine.download(&machine.scratch.path("ds"));
+    assert!(machine.scratch.path("ds/_log").exists());
     machine.run("ingest ab -o ds --label made=here").succeeds();
+    assert!(!machine.scratch.path("ds/_log").exists(), "a writer would complete its last entry unjudged");
     assert_tidy(&Dataset::open(machine.scratch.path("ds")).unwrap());
 
     let back = Machine { prefix: "copies-back".into(), ..machine.clone() };
@@ -62,6 +64,16 @@ fn a_copy_either_way_is_a_working_dataset() {
     back.ingest("c").succeeds();
     back.run("label DS seen=yes --label made=here").succeeds();
     assert_eq!(back.contents(), "1 2 made=here seen=yes");
+}
+
+#[test]
+fn no_dataset_is_made_inside_a_table() {
+    let Some(machine) = Machine::new("nested") else { return };
+    machine.ingest("a").succeeds();
+    let inner = Machine { prefix: "nested/waves/inner".into(), ..machine.clone() };
+    assert_says(&inner.ingest("a").exits_with(1).stderr, "is inside a table of the dataset");
+    assert!(inner.names().is_empty());
+    Machine { prefix: "not-nested/waves".into(), ..machine }.ingest("a").succeeds();
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod races;
 mod settings;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::aws::AmazonS3Builder;
@@ -25,12 +25,29 @@ struct Machine {
     endpoint: String,
     prefix: String,
     scratch: Arc<Scratch>,
+    rivals: Arc<Rivals>,
+}
+
+/// Counts those that have yet to return. They run on a proxy's thread, where a panic would go unnoticed.
+#[derive(Default)]
+struct Rivals(Arc<AtomicUsize>);
+
+impl Drop for Rivals {
+    fn drop(&mut self) {
+        assert!(std::thread::panicking() || self.0.load(Ordering::SeqCst) == 0, "a rival failed, or never ran");
+    }
 }
 
 impl Machine {
     fn new(prefix: &str) -> Option<Self> {
         let server = Seaweed::start()?;
-        Some(Self { server, endpoint: server.endpoint(), prefix: prefix.to_owned(), scratch: lettered_inputs().into() })
+        Some(Self {
+            server,
+            endpoint: server.endpoint(),
+            prefix: prefix.to_owned(),
+            scratch: lettered_inputs().into(),
+            rivals: Arc::default(),
+        })
     }
 
     /// The same dataset through a proxy.
@@ -41,10 +58,13 @@ impl Machine {
 
     /// Its first request of this kind waits for what another machine does.
     fn held_at(&self, method: &'static str, part: &'static str, rival: impl Fn(&Self) + Send + Sync + 'static) -> Self {
-        let (other, is_first) = (self.clone(), AtomicBool::new(true));
+        let (other, is_first) = (Self { rivals: Arc::default(), ..self.clone() }, AtomicBool::new(true));
+        let pending = self.rivals.0.clone();
+        pending.fetch_add(1, Ordering::SeqCst);
         let rule = move |request: &Request| {
             if request.is(method, part) && is_first.swap(false, Ordering::SeqCst) {
                 rival(&other);
+                pending.fetch_sub(1, Ordering::SeqCst);
             }
             Action::Pass
         };
