@@ -68,14 +68,14 @@ fn processes_in_one_database() {
 }
 
 #[test]
-fn text_in_another_encoding_and_counters_that_are_no_number_are_kept() {
+fn text_in_another_encoding_is_kept_and_a_sum_with_a_null_is_no_number() {
     let scratch = changed_by(
         "UPDATE rocpd_info_code_object_a SET uri = CAST(x'636166e9' AS TEXT);
          UPDATE rocpd_pmc_event_a SET value = NULL WHERE id = 1",
     );
-    scratch.ingest().succeeds();
+    assert_ingest_says(&scratch, 0, DATABASE, "counter values that are no numbers");
     assert_eq!(scratch.rows("select uri from code_objects"), ["caf\u{fffd}"]);
-    assert_eq!(scratch.rows("select name, isnan(value) from counters order by 1"), ["SQ_WAVES,false", "TCC_HIT,true"]);
+    assert_eq!(scratch.rows("select name from counters"), ["SQ_WAVES"]);
 }
 
 /// A database whose rows are all still in its write-ahead log, and that log.
