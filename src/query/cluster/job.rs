@@ -87,6 +87,9 @@ impl<'a> Job<'a> {
         let (mut last_known, mut last_ready) = (start, start);
         loop {
             let asked = self.client.get_job_status(GetJobStatusParams { job_id: self.id.clone() }).await;
+            if asked.is_err() {
+                self.cancel().await;
+            }
             let answer = asked.map_err(|status| refusal(self.scheduler, status))?.into_inner();
             let status = answer.status.and_then(|job| job.status);
             if status.is_some() {

@@ -7,6 +7,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::physical_expr::expressions::{Column, lit};
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::joins::{CrossJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::placeholder_row::PlaceholderRowExec;
 use datafusion::physical_plan::projection::{ProjectionExec, ProjectionExpr};
@@ -44,6 +45,10 @@ fn needs_own_stage(branch: &Plan) -> bool {
     if let Some(sort) = branch.downcast_ref::<SortExec>() {
         // An executor that was built with debug assertions panics at a sort of no partitions.
         return sort.preserve_partitioning();
+    }
+    if branch.is::<CrossJoinExec>() || branch.is::<NestedLoopJoinExec>() {
+        // The scheduler may swap its sides later, and every task would then give all its rows.
+        return true;
     }
     // These are swapped for an operator with metrics. The scheduler then rejects some tasks' reports, and the job hangs.
     let has_no_metrics = branch.is::<EmptyExec>() || branch.is::<PlaceholderRowExec>();

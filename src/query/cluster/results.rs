@@ -72,7 +72,21 @@ async fn fetch(
     let ((host, port), layout) = (holder(&part)?, part.layout());
     let id = part.partition_id.context("the scheduler does not say which rows to fetch")?.into();
     let executor = part.executor_meta.map(|executor| executor.id).unwrap_or_default();
-    let fetched = client.fetch_partition_proxied(&executor, &id, part.file_id, layout, &host, port, true).await;
-    let lost = move |why: String| anyhow!("the rows on the executor at {host}:{port} were lost, so ask again: {why}");
-    Ok(fetched.map_err(|error| lost(error.to_string()))?.map_err(move |error| lost(error.to_string())))
+    let fetched =
+        patiently(client.fetch_partition_proxied(&executor, &id, part.file_id, layout, &host, port, true)).await;
+    let lost = move |why: anyhow::Error| {
+        anyhow!(
+            "the rows on the executor at {host}:{port} were lost ({why}); it has died, or has kept them for as long as \
+             the scheduler's --finished-job-data-clean-up-interval-seconds allows"
+        )
+    };
+    let rows = stream::try_unfold(fetched.map_err(&lost)?, |mut rows| async {
+        Ok(patiently(rows.try_next()).await?.map(|batch| (batch, rows)))
+    });
+    Ok(rows.map_err(lost))
+}
+
+/// Ballista's client would wait for ever for a machine that has frozen.
+async fn patiently<T, E: std::fmt::Display>(work: impl Future<Output = Result<T, E>>) -> Result<T> {
+    tokio::time::timeout(PATIENCE, work).await.context("it is silent")?.map_err(|error| anyhow!("{error}"))
 }

@@ -112,7 +112,7 @@ fn every_canned_query_on_a_folder() {
 
 #[test]
 fn statements_on_a_folder() {
-    let (fixture, cluster) = (dataset(), Cluster::start());
+    let (fixture, cluster) = (dataset(), Cluster::pulling());
     compare(fixture.ask("shell"), cluster.on(fixture.ask("shell")), &statements());
 }
 

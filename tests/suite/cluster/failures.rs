@@ -57,7 +57,7 @@ fn running_tasks(cluster: &Cluster) -> usize {
 
 #[test]
 fn an_executor_killed_mid_query_loses_and_doubles_no_row() {
-    let (scratch, mut cluster) = (ingested(), Cluster::start());
+    let (scratch, mut cluster) = (ingested(), Cluster::pulling());
     let child = start(&scratch, &cluster, &format!("set datafusion.execution.target_partitions = 12; {SLOW}"));
     eventually(|| cluster.jobs(), |jobs| jobs.iter().any(|job| job["completed_stages"] == 1));
     // The victim holds output of the first stage, and is in the middle of the second.

@@ -44,7 +44,7 @@ impl Server {
     pub fn tasks(&self) -> (usize, usize) {
         let log = self.log();
         let finished = log.matches("Finished task").count();
-        (finished, log.matches("Execute task").count() - finished)
+        (finished, log.matches("Execute task").count() + log.matches("Received task:").count() - finished)
     }
 
     /// With SIGKILL, so it tells nobody.
@@ -78,6 +78,11 @@ impl Cluster {
     /// Two executors, for datasets in folders.
     pub fn start() -> Self {
         Self::without_executors("", None).with_executors("")
+    }
+
+    /// As the manual advises: a scheduler that pushes tasks can hang after it loses an executor.
+    pub fn pulling() -> Self {
+        Self::without_executors("-s pull-staged", None).with_executors("-s pull-staged")
     }
 
     /// Without an `endpoint`, S3 is at the scheduler's own port, which serves none.

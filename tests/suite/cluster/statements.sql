@@ -59,6 +59,7 @@ select time as t from instructions where seq < 2 union all select end_time from 
 select count(*) from (select 1 from waves join instructions using (wave_id) union all select 1 from waves);
 select cu, seq from waves join instructions using (wave_id) where seq < 2 union all select cu, slot from waves;
 select string_agg(distinct word, ' ' order by word) from (select text as word from code union all select name from kernels) group by length(word);
+select c.code_id from (select code_id from code where code_id >= 0) c, waves union all select seq from instructions;
 
 -- Tables without rows.
 select * from markers;
