@@ -1,16 +1,21 @@
 //! Shares a row of stages, which must each take their items in order, with threads that are idle.
 //!
-//! No thread of the pool is set aside, or waits for work. While none is idle, each item goes through all stages on
+//! No thread of the pool is set aside. While none is idle, each item goes through all stages on
 //! one thread, and stays in its cache.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 /// Writing comes in bursts, whenever a page is full. This many items bridge one.
 const MOST_WAITING: usize = 6;
+
+/// A helper looks for an item this long before it leaves. Once asleep, it would be woken too late to find any.
+const LINGERING: Duration = Duration::from_millis(5);
 
 /// It must not use the thread pool.
 pub type Stage<'a, T> = &'a mut (dyn FnMut(&mut T) -> Result<()> + Send);
@@ -23,22 +28,25 @@ pub fn relay<T: Default + Send, const N: usize>(
     let shelf = Shelf { waiting: [const { VecDeque::new() }; N], spare: Vec::new(), error: None };
     let relay = Relay { stages: stages.map(Mutex::new), shelf: Mutex::new(shelf) };
     let (is_calling, helpers) = (AtomicBool::new(false), AtomicUsize::new(0));
+    let is_filling = AtomicBool::new(true);
     rayon::in_place_scope(|scope| {
         while let Some(mut item) = relay.spare()
             && fill(&mut item)?
         {
             locked(&relay.shelf).put(0, item);
-            let was_not_heard = is_calling.swap(true, Relaxed);
-            if !was_not_heard {
+            let was_not_heard = is_calling.load(Relaxed);
+            if !was_not_heard && helpers.load(Relaxed) < N {
+                is_calling.store(true, Relaxed);
                 scope.spawn(|_| {
                     helpers.fetch_add(1, Relaxed);
                     is_calling.store(false, Relaxed);
-                    while relay.try_step() {}
+                    relay.help(&is_filling);
                     helpers.fetch_sub(1, Relaxed);
                 });
             }
             relay.work_down_to(if was_not_heard && helpers.load(Relaxed) == 0 { 0 } else { MOST_WAITING });
         }
+        is_filling.store(false, Relaxed);
         for (position, stage) in relay.stages.iter().enumerate() {
             let mut stage = locked(stage);
             while relay.step(position, &mut stage) {}
@@ -58,6 +66,19 @@ impl<T: Default, const N: usize> Relay<'_, T, N> {
     fn spare(&self) -> Option<T> {
         let mut shelf = locked(&self.shelf);
         shelf.error.is_none().then(|| shelf.spare.pop().unwrap_or_default())
+    }
+
+    fn help(&self, is_filling: &AtomicBool) {
+        let mut last_step = Instant::now();
+        loop {
+            if self.try_step() {
+                last_step = Instant::now();
+            } else if is_filling.load(Relaxed) && last_step.elapsed() < LINGERING {
+                thread::yield_now();
+            } else {
+                return;
+            }
+        }
     }
 
     fn work_down_to(&self, waiting: usize) {
