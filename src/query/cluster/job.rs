@@ -29,6 +29,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Where a finished job's rows lie.
 pub(super) struct Output {
+    pub job_id: String,
     pub parts: Vec<PartitionLocation>,
     pub proxy: Option<FlightProxy>,
 }
@@ -97,7 +98,7 @@ impl<'a> Job<'a> {
             }
             match status {
                 Some(Status::Successful(job)) => {
-                    return Ok(Output { parts: job.partition_location, proxy: answer.flight_proxy });
+                    return Ok(Output { job_id: self.id, parts: job.partition_location, proxy: answer.flight_proxy });
                 }
                 Some(Status::Failed(job)) => return Err(Failed(job.error).into()),
                 // A job that is still queued would ignore it.

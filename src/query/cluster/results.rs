@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use arrow::array::RecordBatch;
 use ballista_core::client::BallistaClient;
 use ballista_core::serde::protobuf::get_job_status_result::FlightProxy;
@@ -12,7 +12,7 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use super::job::{self, Output};
 use super::scheduler::{PATIENCE, Scheduler, SchedulerUrl};
 
-/// A job counts as done even if an executor has died since it finished its share. The next job finds that out.
+/// A job that lost an executor, during or after its work, is run again from its start.
 const MOST_RUNS: usize = 3;
 
 pub(super) async fn rows(
@@ -31,6 +31,8 @@ pub(super) async fn rows(
 
 /// Connects to all that hold a part, while no row has been given and the job can still run again.
 async fn reach(scheduler: &Scheduler, output: Output) -> Result<Vec<(BallistaClient, PartitionLocation)>> {
+    // Ballista 55 starts a stage afresh when its input is lost, but keeps the rows that it had given, and so doubles them.
+    ensure!(!scheduler.lost_results(&output.job_id).await?, "executors kept being lost while the statement ran");
     let proxy = match output.proxy {
         Some(FlightProxy::External(address)) => Some(address.parse::<SchedulerUrl>()?),
         Some(FlightProxy::Local(true)) => Some(scheduler.url.clone()),

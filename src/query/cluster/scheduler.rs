@@ -92,6 +92,28 @@ impl Scheduler {
         executors.map_or(DEFAULT_CORES, |all| all.iter().map(|it| usize::from(it.specification.vcores)).sum())
     }
 
+    /// Whether a job had to do some work again because an executor that held its result was lost.
+    pub async fn lost_results(&self, job_id: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Job {
+            stages: Vec<Stage>,
+        }
+        #[derive(Deserialize)]
+        struct Stage {
+            tasks: Vec<Task>,
+        }
+        #[derive(Deserialize)]
+        struct Task {
+            status: serde_json::Value,
+        }
+        let (status, text) =
+            self.get(&format!("api/job/{job_id}/stages")).await.map_err(|error| self.unreachable(error))?;
+        let Ok(Job { stages }) = serde_json::from_str(&text) else {
+            bail!("the scheduler at {} answers {status} when asked how a job went; turn on its REST API", self.url)
+        };
+        Ok(stages.iter().flat_map(|stage| &stage.tasks).any(|task| task.status["Failed"]["reason"] == "ResultLost"))
+    }
+
     async fn get(&self, path: &str) -> reqwest::Result<(StatusCode, String)> {
         let response = self.http.get(format!("http://{}/{path}", self.url)).send().await?;
         Ok((response.status(), response.text().await?))

@@ -118,7 +118,7 @@ fn statements_on_a_folder() {
 
 #[test]
 fn a_users_own_query_through_the_schedulers_proxy() {
-    let options = "--enable-embedded-flight-proxy --disable-rest-api";
+    let options = "--enable-embedded-flight-proxy";
     let (fixture, cluster) = (dataset(), Cluster::without_executors(options, None).with_executors(""));
     let sql = "-- Waves on each SIMD.\nselect simd, count(*) as waves from waves group by 1 order by 1";
     fs::write(fixture.folder.path().join("simds.sql"), sql).unwrap();

@@ -74,7 +74,15 @@ fn an_executor_killed_mid_query_loses_and_doubles_no_row() {
     let expected = scratch.rows(SLOW);
     assert_eq!(expected.len() as i64, scratch.number("select count(*) from instructions"));
     assert!(found.lines().skip(1).sorted().eq(expected.iter().sorted()));
+    assert!(cluster.jobs().len() > 1, "only a job that lost nothing is sure to double nothing");
     assert_eq!(cluster.get("readyz").unwrap(), "ready: 1 executors registered\n");
+}
+
+#[test]
+fn a_scheduler_that_cannot_say_how_a_job_went_gives_no_rows() {
+    let (scratch, cluster) = (ingested(), Cluster::without_executors("--disable-rest-api", None).with_executors(""));
+    let outcome = cluster.on(scratch.run(&["sql", "ds", "select wave_id from waves"])).exits_with(1);
+    assert!(outcome.stdout.is_empty() && outcome.stderr.contains("turn on its REST API"), "{}", outcome.stderr);
 }
 
 #[test]
