@@ -1,23 +1,22 @@
 //! A connection to a database that nobody vouches for. It reads stored values, and runs none of the file's own SQL.
 
-use std::cell::Cell;
-use std::ffi::{c_int, c_void};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use itertools::Itertools;
 use rusqlite::config::DbConfig;
-use rusqlite::{OpenFlags, Params, PrepFlags, Result, Row, ffi};
+use rusqlite::{OpenFlags, Params, PrepFlags, Result, Row};
 
 use crate::interrupt;
 use crate::model::limits;
 
-/// How many steps SQLite takes between two calls of [`should_stop`].
+/// How many steps SQLite takes before it asks again whether to stop.
 const STRIDE: u16 = 10_000;
 
 pub struct Connection {
     inner: rusqlite::Connection,
-    /// What the running query may still take. Declared after the connection, so that it outlives it.
-    steps_left: Rc<Cell<u64>>,
+    /// What the running query may still take.
+    steps_left: Arc<AtomicU64>,
     most_steps: u64,
 }
 
@@ -25,15 +24,16 @@ impl Connection {
     /// `bytes` is the size of the database.
     pub fn open(uri: &str, flags: OpenFlags, bytes: u64) -> Result<Self> {
         let most_steps = bytes.saturating_mul(limits::DATABASE_STEPS);
-        let inner = rusqlite::Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        let connection = Self { inner, steps_left: Rc::new(Cell::new(most_steps)), most_steps };
-        let Self { inner, steps_left, .. } = &connection;
+        let mut inner = rusqlite::Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let steps_left = Arc::new(AtomicU64::new(most_steps));
+        let shared = steps_left.clone();
         // Repeated keys and pages that refer to each other make a query of a small file run for ever.
-        // SAFETY: the handle is open, and the cell stays in place until after it is closed. Both keep to one thread.
-        unsafe {
-            let steps_left = Rc::as_ptr(steps_left).cast_mut().cast();
-            ffi::sqlite3_progress_handler(inner.handle(), STRIDE.into(), Some(should_stop), steps_left);
-        }
+        let should_stop = move || {
+            let left = shared.load(Relaxed).saturating_sub(STRIDE.into());
+            shared.store(left, Relaxed);
+            left == 0 || interrupt::check().is_err()
+        };
+        inner.progress_handler(STRIDE.into(), Some(should_stop))?;
         for (setting, value) in [
             (DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false),
             (DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false),
@@ -45,7 +45,7 @@ impl Connection {
             inner.set_db_config(setting, value)?;
         }
         inner.pragma_update(None, "cell_size_check", true)?;
-        Ok(connection)
+        Ok(Self { inner, steps_left, most_steps })
     }
 
     pub fn each<E: From<rusqlite::Error>>(
@@ -54,7 +54,7 @@ impl Connection {
         parameters: impl Params,
         mut visit: impl FnMut(&Row) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.steps_left.set(self.most_steps);
+        self.steps_left.store(self.most_steps, Relaxed);
         let mut statement = self.inner.prepare_with_flags(sql, PrepFlags::SQLITE_PREPARE_NO_VTAB)?;
         let mut rows = statement.query(parameters)?;
         while let Some(row) = rows.next().map_err(|error| self.explain(error))? {
@@ -81,7 +81,7 @@ impl Connection {
 
     fn explain(&self, error: rusqlite::Error) -> rusqlite::Error {
         match error.sqlite_error() {
-            Some(&code) if self.steps_left.get() == 0 => {
+            Some(&code) if self.steps_left.load(Relaxed) == 0 => {
                 let message = format!("that takes more than the limit of {} steps a byte", limits::DATABASE_STEPS);
                 rusqlite::Error::SqliteFailure(code, Some(message))
             }
@@ -92,11 +92,4 @@ impl Connection {
 
 fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-unsafe extern "C" fn should_stop(steps_left: *mut c_void) -> c_int {
-    // SAFETY: this is the pointer that `Connection::open` gave.
-    let steps_left = unsafe { &*steps_left.cast::<Cell<u64>>() };
-    steps_left.set(steps_left.get().saturating_sub(STRIDE.into()));
-    (steps_left.get() == 0 || interrupt::check().is_err()).into()
 }
