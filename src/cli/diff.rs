@@ -25,7 +25,7 @@ has vanished, or if a side has no usable data.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A dataset, or profiler output as it lies
+    /// A dataset (a folder or s3://BUCKET/PREFIX), or profiler output as it lies
     #[arg(value_name = "BEFORE")]
     before_path: PathBuf,
 

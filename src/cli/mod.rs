@@ -29,7 +29,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::interrupt;
 use crate::query::output::say;
 
-const SOURCE_HELP: &str = "A dataset, or profiler output as it lies";
+const SOURCE_HELP: &str = "A dataset (a folder or s3://BUCKET/PREFIX), or profiler output as it lies";
 
 const EXAMPLES: &str = "\
 Examples:
